@@ -119,7 +119,7 @@ build/chip/%/module.c: emulator/core/ffi_build.py hal/board/chips.py $(wildcard 
 define core_variant
 build/$1/$2/%.o: emulator/core/%.c $(CORE_HEADERS) build/chip/$2/module.c
 	@mkdir -p $$(@D) && echo cc $2 $$< && $(CC) $(CORE_FLAGS) -Ibuild/chip/$2 $(WARNINGS) $3 -c $$< -o $$@
-build/$1/$2/inspect/profile_engine.o: emulator/core/engines/native.c
+build/$1/$2/inspect/profile_engine.o: emulator/core/engines/interpreter.c
 build/$1/$2/module.o: build/chip/$2/module.c
 	@mkdir -p $$(@D) && $(CC) $(CORE_FLAGS) -Ibuild/chip/$2 -O0 -I$$(PYTHON_INCLUDE) -c $$< -o $$@
 build/$1/$(MODULE_$2).abi3.so: $(CORE_SOURCES:emulator/core/%.c=build/$1/$2/%.o) build/$1/$2/module.o

@@ -103,7 +103,7 @@ def core_trespasses(sources):
             apart = ours == "blocks" and name[-1] == home[-1] == "c" and name != home
             allowed = (ours == theirs and not apart) or rows[theirs] < rows[ours]
             # The engine's hooks are compiled only where the profiler includes the engine.
-            hook = name.startswith("engines/native") and word.startswith("profile_")
+            hook = name.startswith("engines/interpreter") and word.startswith("profile_")
             if not (allowed or hook or word in signals or ours == "api"):
                 yield name, word
 

@@ -68,7 +68,7 @@ typedef struct {
     hw_list instructions;  // filled by hw_profile_list_instructions()
 } hw_profile_results;
 
-// These are for use between runs, with the native engine. `functions` are in order and apart.
+// These are for use between runs, and not with Unicorn. `functions` are in order and apart.
 // A frame begins when `begin_frame` returns, and ends when that or `end_frame` is called.
 hw_profile_results *hw_profile_start(hw_machine *m, const hw_function *functions, uint32_t count,
                                      uint32_t begin_frame, uint32_t end_frame);

@@ -98,12 +98,12 @@ struct hw_machine {
 
     // The run in progress.
     void (*engine)(hw_machine *m, hw_cpu *cpu);
-    // If set, the native engine calls this before it fetches each instruction, with `cpu` up to
+    // If set, the interpreter calls this before it fetches each instruction, with `cpu` up to
     // date and not to be changed. To stop there, call hw_request_stop() and return false. Turns of
     // a waiting loop that idle.c skips are not seen, but one whole turn before them is.
     bool (*observer)(hw_machine *m, hw_cpu *cpu);
-    hw_profile *profile; // if set, the native engine counts for profile.c and has no observer
-    hw_unicorn *unicorn; // NULL with the native engine
+    hw_profile *profile; // if set, the interpreter counts for profile.c and has no observer
+    hw_unicorn *unicorn; // NULL with the other engines
     debug_link debug;
     wave_link waves;
     hw_frames *frames;         // NULL unless they are counted
@@ -122,7 +122,7 @@ struct hw_machine {
     uint8_t write_bytes, write_lane; // of the register write in progress
 #endif
 
-    // The native engine's decoded instructions.
+    // The interpreter's decoded instructions.
     hw_op *ops;
     uint32_t scratch_pc;
     bool xip_decoded[HW_XIP_SETS]; // the set's recent line has operations that are not dormant

@@ -94,7 +94,7 @@ static inline void frames_look_now(hw_machine *m) {
 }
 
 // What the profiler hears. Raise these only while m->profile is set.
-void profile_run(hw_machine *m, hw_cpu *cpu); // in place of the native engine
+void profile_run(hw_machine *m, hw_cpu *cpu); // in place of the interpreter
 void profile_core_reset(hw_machine *m, hw_cpu *cpu);
 void profile_handler_started(hw_machine *m, hw_cpu *cpu, uint64_t from_cycle, int flash_cycles);
 void profile_handler_ended(hw_machine *m, hw_cpu *cpu);

@@ -9,7 +9,7 @@ typedef struct {
 } bus_block;
 extern const bus_block bus_table[]; // machine/wiring.c fills it: the APB's slots, then the rest
 
-// A halfword of memory as the native engine has decoded it. When memory changes, its `kind` goes
+// A halfword of memory as the interpreter has decoded it. When memory changes, its `kind` goes
 // back to 0. OP_DORMANT is added to that in flash while fetching it would change the cache.
 #if CHIP_RP2350
 struct hw_op {

@@ -9,7 +9,7 @@
 // CTR_HIT and CTR_ACC count from the first access to either, since counting needs every fetch to
 // take the slow path.
 //
-// The native engine's decoded instructions are dormant unless they lie in a filled word of their
+// The interpreter's decoded instructions are dormant unless they lie in a filled word of their
 // set's most recently used line. Running the others is a hit that changes nothing, and is not
 // checked.
 #include "bus/bus.h"

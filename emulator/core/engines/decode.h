@@ -1,4 +1,4 @@
-// Thumb instructions in the form that the native engine runs: decoded once, one hw_op for each
+// Thumb instructions in the form that the interpreter runs: decoded once, one hw_op for each
 // halfword of ROM, SRAM and flash.
 #pragma once
 #include "cpu/cpu.h"

@@ -44,7 +44,7 @@ hw_watchpoint access_of(const hw_cpu *cpu, hw_op op);
 // code_cache.c. Fetches and decodes, with the fetch's cycles. NULL after a fault or a trap.
 hw_op *op_fetch(hw_machine *m, hw_cpu *cpu, uint32_t pc);
 
-void cpu_run_native(hw_machine *m, hw_cpu *cpu);
+void interpret(hw_machine *m, hw_cpu *cpu);
 
 // unicorn/link.c
 void unicorn_destroy(hw_unicorn *e);

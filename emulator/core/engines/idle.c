@@ -85,7 +85,7 @@ static enum step_result step(hw_machine *m, hw_cpu *cpu, turn *t) {
     uint64_t limit = m->limit_cycle = cpu->cycle + 1;
     m->reads_stable_cycle = NEVER;
     m->read_timer = false;
-    cpu_run_native(m, cpu);
+    interpret(m, cpu);
     if (m->limit_cycle != limit || m->fault_cause || cpu->cycle >= m->s.slice_end_cycle)
         return STEP_LEFT_ENGINE;
     if (!followed || m->disturbed)
@@ -165,7 +165,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
     hint->polling = false;
     if (!m->options.shortcuts || mpu_enabled(cpu) ||
         m->limit_cycle - cpu->cycle < LEAST_WAIT_CYCLES) {
-        cpu_run_native(m, cpu);
+        interpret(m, cpu);
         return;
     }
     bool back_from_interrupt = hint->was_idle && hint->ipsr == cpu->ipsr;
@@ -173,7 +173,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
         return;
     if (cpu->cycle < hint->next_cycle && !back_from_interrupt && !polling) {
         m->limit_cycle = MIN(m->limit_cycle, hint->next_cycle);
-        cpu_run_native(m, cpu);
+        interpret(m, cpu);
         return;
     }
     uint8_t ipsr = cpu->ipsr;
@@ -186,7 +186,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
                             .interval_cycles = polling ? hint->interval_cycles : 0,
                             .was_idle = !polling,
                             .ipsr = ipsr};
-        cpu_run_native(m, cpu);
+        interpret(m, cpu);
     } else if (found == FOUND_WORK && polling) {
         hint->poll_interval_cycles = back_off(hint->poll_interval_cycles);
         hint->next_poll_cycle = cpu->cycle + hint->poll_interval_cycles;

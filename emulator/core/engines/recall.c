@@ -126,7 +126,7 @@ static bool record(hw_machine *m, hw_cpu *cpu, const loop *l, const registers *b
         if (is_load(op) && !note_read(m, cpu, op, e))
             break;
         m->limit_cycle = cpu->cycle + 1;
-        cpu_run_native(m, cpu);
+        interpret(m, cpu);
         if (m->fault_cause)
             return true;
     }

@@ -1,4 +1,4 @@
-// The native engine again, with the profiler's hooks filled in. A plain run pays nothing for them.
+// The interpreter again, with the profiler's hooks filled in. A plain run pays nothing for them.
 #include "inspect/profile.h"
 
 #define PROFILING
@@ -19,4 +19,4 @@ _Static_assert(sizeof(profile_cell) % sizeof(hw_op) == 0, "cells must line up wi
     uint32_t region = core->top->region;                                                           \
     uint64_t saved_cycle = cpu->cycle
 
-#include "engines/native.c"
+#include "engines/interpreter.c"

@@ -1,4 +1,4 @@
-// Unicorn's hooks for the Cortex-M0+. They share neither the native decoder nor its interpreter.
+// Unicorn's hooks for the Cortex-M0+. They share neither our decoder nor our interpreter.
 #include "engines/unicorn/link.h"
 #include <stdlib.h>
 #if !CHIP_RP2350

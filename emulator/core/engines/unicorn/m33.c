@@ -1,10 +1,10 @@
-// Unicorn's hooks for the Cortex-M33. Unicorn decodes and executes for itself. The native decoder
-// only times each instruction, and picks out those that the native engine has to run instead.
+// Unicorn's hooks for the Cortex-M33. Unicorn decodes and executes for itself. Our decoder
+// only times each instruction, and picks out those that the interpreter has to run instead.
 #include "engines/unicorn/link.h"
 #include <stdlib.h>
 #if CHIP_RP2350
 
-enum verdict { RUNS, NEEDS_NATIVE, IS_STALE, STOPS };
+enum verdict { RUNS, NEEDS_INTERPRETER, IS_STALE, STOPS };
 
 typedef struct {
     hw_unicorn link;
@@ -163,10 +163,10 @@ static enum verdict begin_instruction(engine *e, hw_machine *m, hw_cpu *cpu) {
         return STOPS;
     if (pc >= APB_BASE || pc == m->trap_address || is_tracepoint(&m->debug, pc) ||
         !hw_peek(m, pc, (uint8_t *)code, sizeof code))
-        return NEEDS_NATIVE;
+        return NEEDS_INTERPRETER;
     hw_op op = decode(pc, code[0], code[1]);
     if (!unicorn_can_run(e, &op, code))
-        return NEEDS_NATIVE;
+        return NEEDS_INTERPRETER;
     for (int i = 0; i < op.halfwords; i++)
         if (*mirror_at(&e->link, pc + 2u * i) != code[i])
             return IS_STALE;
@@ -237,7 +237,7 @@ void unicorn_run(hw_machine *m, hw_cpu *cpu) {
             refresh_mirror(&e->link, cpu->r[PC] + 2);
         } else {
             m->limit_cycle = cpu->cycle + 1;
-            cpu_run_native(m, cpu);
+            interpret(m, cpu);
             return;
         }
     }

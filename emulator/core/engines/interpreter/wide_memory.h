@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: the Cortex-M33's 32-bit loads and stores. What is not a
+// Part of the body of the interpreter: the Cortex-M33's 32-bit loads and stores. What is not a
 // plain access to SRAM or cached flash goes to transfer.c.
 #define WIDE_LOAD(name, type, where, then)                                                         \
     name:                                                                                          \

@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: loads, stores and register lists.
+// Part of the body of the interpreter: loads, stores and register lists.
 #define LOAD_QUICKLY(type, then)                                                                   \
     if (LIKELY(address - SRAM_BASE < sram_bytes && address % sizeof(type) == 0)) {                 \
         type loaded;                                                                               \

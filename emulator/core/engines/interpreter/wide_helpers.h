@@ -1,4 +1,4 @@
-// How native.c's engine moves from one operation to the next on the Cortex-M33, and what it calls.
+// How the interpreter moves from one operation to the next on the Cortex-M33, and what it calls.
 #pragma once
 #include "engines/m33/quick_floats.h"
 

@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: moves, sums, logic and shifts.
+// Part of the body of the interpreter: moves, sums, logic and shifts.
 #if defined(__GNUC__) && !defined(__clang__)
 #define ADD_OVERFLOWS(a, b) __builtin_add_overflow_p((int32_t)(a), (int32_t)(b), (int32_t)0)
 #define SUB_OVERFLOWS(a, b) __builtin_sub_overflow_p((int32_t)(a), (int32_t)(b), (int32_t)0)

@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: what cpu/system.c runs, and the quick ways round it.
+// Part of the body of the interpreter: what cpu/system.c runs, and the quick ways round it.
 SYSTEM : if (op->rm) FETCH_SECOND_WORD();
 system : BEFORE_BUS();
 SAVE_FLAGS();

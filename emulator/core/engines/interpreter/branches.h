@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: branches, calls and returns.
+// Part of the body of the interpreter: branches, calls and returns.
 #define BRANCH(name, condition)                                                                    \
     name:                                                                                          \
     if (condition)                                                                                 \

@@ -1,4 +1,4 @@
-// What native.c's engine calls: register lists by way of the bus, and polled registers.
+// What the interpreter calls: register lists by way of the bus, and polled registers.
 #pragma once
 #include "engines/engines.h"
 

@@ -1,7 +1,7 @@
 // What the engine does for the profiler. The hooks are empty, except in inspect/profile_engine.c.
 #pragma once
 #ifndef PROFILING
-#define ENGINE cpu_run_native
+#define ENGINE interpret
 #define IF_PROFILING(...) ((void)0)
 #endif
 

@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: IT blocks. Inside one, `table` sends every operation here
+// Part of the body of the interpreter: IT blocks. Inside one, `table` sends every operation here
 // first. cpu->m33.itstate is that of the running instruction, so that a fault finds it as it should
 // be.
 IT : next_itstate = (uint8_t)op->imm;

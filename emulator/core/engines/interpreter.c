@@ -1,8 +1,9 @@
-// The native engine: an interpreter over decoded instructions, each ending in its own jump to the
+// The interpreter, over decoded instructions, each ending in its own jump to the
 // next. Flags and the cycles left stay in host registers until something else needs them.
-// That is why the parts in native/ are included in one function, and are not functions themselves.
-#include "engines/native/helpers.h"
-#include "engines/native/hooks.h"
+// That is why the parts in interpreter/ are included in one function, and are not functions
+// themselves.
+#include "engines/interpreter/helpers.h"
+#include "engines/interpreter/hooks.h"
 
 // An operation is counted, then entered by way of any observer or IT block, and then run.
 #define DISPATCH()                                                                                 \
@@ -27,7 +28,7 @@
 #endif
 
 #if CHIP_RP2350
-#include "engines/native/wide_helpers.h"
+#include "engines/interpreter/wide_helpers.h"
 #else
 #define EXECUTE() RUN(op->kind)
 #define NEXT(cycles)                                                                               \
@@ -230,17 +231,17 @@ UNDECODED:
     LOAD_CYCLES();
     EXECUTE();
 
-#include "engines/native/arithmetic.h"
-#include "engines/native/branches.h"
-#include "engines/native/memory.h"
-#include "engines/native/system.h"
+#include "engines/interpreter/arithmetic.h"
+#include "engines/interpreter/branches.h"
+#include "engines/interpreter/memory.h"
+#include "engines/interpreter/system.h"
 #if CHIP_RP2350
-#include "engines/native/conditional.h"
+#include "engines/interpreter/conditional.h"
 #undef HALFWORDS
 #define HALFWORDS 2
-#include "engines/native/floats.h"
-#include "engines/native/wide_arithmetic.h"
-#include "engines/native/wide_memory.h"
+#include "engines/interpreter/floats.h"
+#include "engines/interpreter/wide_arithmetic.h"
+#include "engines/interpreter/wide_memory.h"
 #endif
 
 out_of_cycles:

@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: the FPU and the coprocessors.
+// Part of the body of the interpreter: the FPU and the coprocessors.
 #define SD cpu->m33.s[op->rd]
 #define SN cpu->m33.s[op->rn]
 #define SM cpu->m33.s[op->rm]

@@ -1,4 +1,4 @@
-// Part of the body of native.c's engine: the Cortex-M33's 32-bit arithmetic and branches.
+// Part of the body of the interpreter: the Cortex-M33's 32-bit arithmetic and branches.
 // `b` is the second operand.
 #define OPERATION(name, expression)                                                                \
     MOVE(name##_LSL, (b = RM << op->shift, expression));                                           \
