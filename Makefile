@@ -8,8 +8,8 @@ CHIPS := rp2040 rp2350
 MODULE_rp2040 := _core
 MODULE_rp2350 := _core_rp2350
 MODULES := $(foreach chip,$(CHIPS),$(MODULE_$(chip)).abi3.so)
-CORE_SOURCES := $(wildcard emulator/core/*/*.c emulator/core/*/*/*.c)
-CORE_HEADERS := $(wildcard emulator/core/*/*.h emulator/core/*/*/*.h)
+CORE_SOURCES := $(sort $(shell find emulator/core -name '*.c'))
+CORE_HEADERS := $(shell find emulator/core -name '*.h')
 CORE_FLAGS := -std=gnu11 -O2 -g -ffp-contract=off -fPIC -fvisibility=hidden -Iemulator/core
 WARNINGS := -Wall -Wextra -Werror
 SANITIZERS := -O1 -fsanitize=address,undefined -fno-sanitize-recover=all

@@ -79,6 +79,7 @@ class Chip:
         stop_on_fault: bool,
         shortcuts: bool,
         own_rom: bool,
+        translate_after: int = 0,
         model: ChipModel = RP2040,
     ) -> None:
         self.model = model
@@ -93,7 +94,7 @@ class Chip:
         callbacks += lib.on_drain, lib.on_request, lib.on_noise, lib.on_tracepoint
         host = ffi.new("hw_host *", (self._handle, *callbacks))
         self.shortcuts = shortcuts
-        options = ffi.new("hw_options *", (stop_on_fault, shortcuts, own_rom))
+        options = ffi.new("hw_options *", (stop_on_fault, shortcuts, own_rom, translate_after))
         core = lib.hw_create(flash_bytes, host, options)
         if core == ffi.NULL:
             raise MemoryError
@@ -116,6 +117,11 @@ class Chip:
         self._error: BaseException | None = None
         self.debug_logic: Callable[[int], bool] | None = None
         """With a probe on, it is told why the core stopped, and says whether the run goes on."""
+
+    @property
+    def translator(self) -> Any:
+        """Its hw_translator_counts, or None if it is off or the host forbids generated code."""
+        return self.lib.hw_translator(self.core) or None
 
     # Time
 

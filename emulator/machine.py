@@ -24,7 +24,9 @@ from .notices import Notice
 from .parts import SdCard, SdContents, make_display, make_speaker
 from .timing import LATEST_TIMING, TIMING_REVISIONS
 
-ENGINES = ("native", "unicorn")
+ENGINES = ("native", "interpreter", "unicorn")
+# How often the translator meets a piece of code before it translates it.
+TRANSLATE_AFTER = 24
 SECTOR_BYTES = 4096
 # The core returns to Python this often, so that Ctrl-C is seen and serial input keeps flowing.
 SLICE_NS = 20_000_000
@@ -51,7 +53,7 @@ class Machine:
         semihosting: bool = False,
     ) -> None:
         if engine not in ENGINES:
-            raise InputError(f"there is no engine {engine!r}; use {' or '.join(ENGINES)}")
+            raise InputError(f"there is no engine {engine!r}; use one of {', '.join(ENGINES)}")
         if timing not in TIMING_REVISIONS:
             raise InputError(f"there is no timing revision {timing}; use 1 to {LATEST_TIMING}")
         self.board = board
@@ -68,6 +70,7 @@ class Machine:
             stop_on_fault=stop_on_fault,
             shortcuts=shortcuts,
             own_rom=bootrom is None,
+            translate_after=TRANSLATE_AFTER if engine == "native" else 0,
             model=board.chip_model,
         )
         chip.state.timing = timing

@@ -1,4 +1,4 @@
-"""Random programs on both cores, with interrupts, leave both engines in the same state."""
+"""Random programs on both cores, with interrupts, leave every engine in the same state."""
 
 import struct
 
@@ -95,9 +95,8 @@ def test_random_programs(model, base, seeds=range(40)):
         cpus["r"][:, 6:8] = base + rng.integers(0, CODE_BYTES // 4, (2, 2)) * 4  # at the code
         for rig in rigs:
             run_episode(rig, base, code, cpus, seed)
-        ours, theirs = ([(cpu.r[PC], cpu.cycle) for cpu in rig.state.cpu] for rig in rigs)
-        assert ours == theirs, seed
-        same_state = rigs[0].everything() == rigs[1].everything()
+        assert len({tuple((cpu.r[PC], cpu.cycle) for cpu in r.state.cpu) for r in rigs}) == 1, seed
+        same_state = len({rig.everything() for rig in rigs}) == 1
         assert same_state, seed
         causes.add(rigs[0].state.fault.cause)
     assert len(causes - {lib.HW_FAULT_NONE}) >= 3

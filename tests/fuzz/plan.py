@@ -28,6 +28,8 @@ FUZZERS = {
     "probe": Plan("probe:Sessions", (100, 10), (1, 4)),
     "cores": Plan("chip:Cores", (500, 400), (20, 200)),
     "rp2350": Plan("chip:Rp2350Cores", (200, 400), (8, 200)),
+    "thumb": Plan("translator:Thumb", (50, 100_000), (1, 40_000)),
+    "thumb2": Plan("translator:Thumb2", (50, 100_000), (1, 60_000)),
     "states": Plan("snapshots:States", (50, 200), (10, 80)),
     "snapshots": Plan("snapshots:Files", (12, 40), (2, 8)),
     "images": Plan("files:Images", (15, 1000), (1, 400)),

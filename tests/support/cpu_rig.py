@@ -1,4 +1,4 @@
-"""A bare chip on either engine, whose cores a test loads and runs directly."""
+"""A bare chip on any engine, whose cores a test loads and runs directly."""
 
 import struct
 import zlib
@@ -10,7 +10,7 @@ from hwgame.emulator import unicorn_engine
 from hwgame.emulator.chip import Chip, compiled_core
 from hwgame.hal.board.chips import RP2040, RP2350
 
-ENGINES = ("native", "unicorn")
+ENGINES = ("native", "interpreter", "unicorn")
 FLASH, UNCACHED, RAM = 0x1000_0000, 0x1300_0000, 0x2000_0000
 FLASH_BYTES = 0x8_0000
 DATA, DATA_BYTES = 0x2004_1800, 0x800  # the end of RAM
@@ -125,6 +125,7 @@ class Rig:
             stop_on_fault=stop_on_fault,
             shortcuts=True,
             own_rom=False,
+            translate_after=int(engine == "native"),
             model=model,
         )
         if engine == "unicorn":
@@ -163,8 +164,8 @@ class Rig:
         self.load(DATA, halfwords(0x6008, LOOP))  # str r0, [r1]
         self.step(DATA, value, address)
 
-    def step_each(self, cpus):
-        """Run one instruction from each state. An outcome's `cycle` is what it took."""
+    def step_each(self, cpus, cycles=1):
+        """Run from each state, by default one instruction. An outcome's `cycle` is what it took."""
         state, fault, core = self.state, self.state.fault, self.chip.core
         ffi, lib = self.chip.ffi, self.chip.lib
         cpus = np.frombuffer(bytearray(cpus.tobytes()), cpus.dtype)  # copy() skips unnamed fields
@@ -173,10 +174,10 @@ class Rig:
         data = memoryview(ffi.buffer(state.sram))[DATA - RAM :][:DATA_BYTES]
         before, size, pack = cpus.tobytes(), cpus.itemsize, struct.Struct("3I").pack
         after = bytearray()
-        for index, start in enumerate(starts.tolist()):
+        for index, (start, end) in enumerate(np.column_stack([starts, starts + cycles]).tolist()):
             live[:] = before[index * size : (index + 1) * size]
             state.now_cycle = start
-            stopped = lib.hw_run(core, (start + 1) * NS_PER_CYCLE)
+            stopped = lib.hw_run(core, end * NS_PER_CYCLE)
             cause, address = (fault.cause, fault.address) if stopped else (0, 0)
             after += live
             after += pack(cause, address, zlib.crc32(data))
@@ -191,21 +192,29 @@ class Rig:
 
 
 def agreed_outcomes(base, rows, rng, *, repeats, prepare=lambda cpus: None, model=RP2040):
-    """Run each row of halfwords `repeats` times in succession on both engines."""
+    """Run each row of halfwords `repeats` times in succession, on the interpreter and Unicorn."""
     rows = np.asarray(rows).reshape(len(rows), -1)
     code = np.column_stack([rows, np.full(len(rows), LOOP)]).astype("<u2")
     cpus = random_cpus(rng, np.repeat(base + np.arange(len(code)) * code[0].nbytes, repeats), model)
     prepare(cpus)
-    rigs = [Rig(engine, model=model) for engine in ENGINES]
-    for rig in rigs:
+    rigs = {engine: Rig(engine, model=model) for engine in ("interpreter", "unicorn")}
+    for rig in rigs.values():
         rig.load(base, code.tobytes())
-    ours, theirs = (rig.step_each(cpus) for rig in rigs)
-    for case in np.flatnonzero(ours != theirs)[:1]:
-        with np.printoptions(formatter={"int": hex}):
-            pytest.fail(
-                f"{rows[case // repeats]} on {cpus[case : case + 1]}\n"
-                f"native:  {ours[case : case + 1]}\nunicorn: {theirs[case : case + 1]}"
-            )
-    same_state = rigs[0].everything() == rigs[1].everything()
-    assert same_state
-    return ours
+    return agreed(rigs, cpus, np.repeat(rows, repeats, axis=0))
+
+
+def agreed(rigs, cpus, rows, cycles=1):
+    """The outcomes, if all the rigs give the same. `rows` has each case's code, for the report."""
+    outcomes = {engine: rig.step_each(cpus, cycles) for engine, rig in rigs.items()}
+    reference = outcomes["interpreter"]
+    for engine, other in outcomes.items():
+        for case in np.flatnonzero(other != reference)[:1]:
+            one = slice(case, case + 1)
+            with np.printoptions(formatter={"int": hex}):
+                pytest.fail(
+                    f"{rows[case]} on {cpus[one]}\n"
+                    f"interpreter: {reference[one]}\n{engine}: {other[one]}"
+                )
+        same_state = rigs[engine].everything() == rigs["interpreter"].everything()
+        assert same_state, engine
+    return reference

@@ -112,13 +112,19 @@ typedef struct {
 
 typedef struct {
     bool stop_on_fault, shortcuts, rom_calls;
+    uint16_t translate_after; // how often code is met before it is translated; 0 is never
 } hw_options;
+
+typedef struct {
+    uint64_t instructions, code_bytes, flushes, interpreted_cycles;
+} hw_translator_counts;
 
 hw_machine *hw_create(uint32_t flash_bytes, const hw_host *host, const hw_options *options);
 void hw_destroy(hw_machine *m);
 hw_state *hw_get_state(hw_machine *m);
 uint8_t *hw_rom(hw_machine *m);
 uint8_t *hw_flash(hw_machine *m);
+const hw_translator_counts *hw_translator(hw_machine *m); // NULL if there is none
 
 int hw_run(hw_machine *m, uint64_t until_ns); // returns an hw_stop
 void hw_request_stop(hw_machine *m);

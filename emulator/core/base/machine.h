@@ -81,7 +81,18 @@ typedef struct {
     uint32_t count, floors[HW_STACK_FLOORS];
 } stack_guard;
 
+// Where generated code finds a computed jump's destination.
+typedef struct {
+    uint32_t target, late_cycles;
+    const void *code;
+} jump_entry;
+enum { JUMP_ENTRIES = 1 << 14 };
+
+// For each halfword of SRAM. Adding 1 to a translated one counts a change, and clears that bit.
+enum { SRAM_TRANSLATED = 1, SRAM_TOO_CHANGEABLE = 2 * 4 };
+
 typedef struct hw_op hw_op;
+typedef struct translator translator;
 typedef struct pio_stream pio_stream;
 typedef struct recall recall;
 typedef struct hw_unicorn hw_unicorn;
@@ -91,7 +102,6 @@ struct hw_machine {
     hw_state s;
     uint8_t sram_watch[HW_SRAM_BYTES >> WATCH_SHIFT];
     uint8_t rom[HW_ROM_BYTES];
-    uint8_t *flash;
     uint32_t flash_bytes; // a power of two
     hw_host host;
     hw_options options;
@@ -128,6 +138,14 @@ struct hw_machine {
     bool xip_decoded[HW_XIP_SETS]; // the set's recent line has operations that are not dormant
     bool flash_decoded[MAX_FLASH_BYTES >> DECODED_PAGE_SHIFT];
     bool flash_read[MAX_FLASH_BYTES >> SECTOR_SHIFT];
+
+    // The translator, and what its code reads and writes.
+    translator *translator; // NULL if it is off, or the host forbids it
+    bool code_changed;      // so the translations must go
+    uint8_t fpu_level;
+    uint32_t jump_target;
+    jump_entry jumps[2][JUMP_ENTRIES];
+    uint8_t sram_code[HW_SRAM_BYTES / 2];
 
     // For idle.c. While `stepping`, every store goes through the bus.
     bool stepping;
@@ -174,6 +192,8 @@ struct hw_machine {
     hw_probe_log probe_log;
     hw_i2s_log i2s_log;
     hw_serial_log serial;
+
+    _Alignas(8) uint8_t flash[]; // here, so that generated code reaches it as it does SRAM
 };
 
 // events.c
@@ -190,6 +210,11 @@ static inline void shorten_slice(hw_machine *m, uint64_t cycle) {
 // Sends the running core back to the scheduler after this instruction.
 static inline void leave_engine(hw_machine *m) {
     m->limit_cycle = 0;
+}
+
+static inline void forget_translations(hw_machine *m) {
+    m->code_changed = true;
+    leave_engine(m);
 }
 
 static inline bool has_swd_probe(const hw_machine *m) {

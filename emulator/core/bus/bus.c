@@ -64,9 +64,15 @@ static void sram_before_write(hw_machine *m, uint32_t offset) {
     uint8_t *watched = &m->sram_watch[offset >> WATCH_SHIFT];
     if (*watched & WATCH_CODE) {
         // The word's two halfwords, and the operations that depend on them.
-        hw_op *op = m->ops + OPS_SRAM + offset / 4 * 2;
-        for (int i = -OP_LOOKS_AHEAD; i < 2 + OP_LOOKS_BACK; i++)
-            op[i].kind = 0;
+        uint32_t first = MAX(offset / 4 * 2, OP_LOOKS_AHEAD) - OP_LOOKS_AHEAD;
+        for (uint32_t i = first; i < MIN(offset / 4 * 2 + 2 + OP_LOOKS_BACK, HW_SRAM_BYTES / 2);
+             i++) {
+            m->ops[OPS_SRAM + i].kind = 0;
+            if (UNLIKELY(m->sram_code[i] & SRAM_TRANSLATED)) {
+                m->sram_code[i]++;
+                forget_translations(m);
+            }
+        }
     }
     if (*watched & WATCH_HOST && offset - m->watched_offset < m->watched_bytes) {
         m->watched_bytes = 0;

@@ -45,6 +45,10 @@ enum {
     OPS_FLASH = OPS_SRAM + HW_SRAM_BYTES / 2 + OPS_GAP,
 };
 
+static inline size_t op_count(uint32_t flash_bytes) {
+    return OPS_FLASH + flash_bytes / 2 + OPS_GAP;
+}
+
 // bus.c. The first two return the access's cycles, or a BUS_* error.
 enum { BUS_ERROR = -1, BUS_XIP_OFF = -2 };
 int system_read(hw_machine *m, uint32_t address, int size, uint32_t *value);
@@ -83,4 +87,16 @@ static inline bool xip_hits_are_free(const hw_machine *m) {
 static inline bool xip_is_recent(const hw_machine *m, uint32_t offset) {
     uint32_t word = offset >> XIP_WORD_SHIFT;
     return m->s.xip.word[0][word % HW_XIP_WAY_WORDS] == word + 1 && xip_hits_are_free(m);
+}
+
+// For an offset that is not recent, with the cache on.
+static inline uint32_t xip_longest_wait(const hw_machine *m, uint32_t offset) {
+    uint32_t word = offset >> XIP_WORD_SHIFT;
+    if (m->s.xip.word[1][word % HW_XIP_WAY_WORDS] == word + 1)
+        return 0;
+#if CHIP_RP2350
+    return m->s.xip.word_cycles + m->s.xip.data_cycles;
+#else
+    return m->s.xip.word_cycles;
+#endif
 }

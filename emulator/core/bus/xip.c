@@ -52,7 +52,9 @@ static inline void drop_decoded(hw_machine *m, uint32_t set) {
         ops[i].kind |= OP_DORMANT;
 }
 
+// The translator then looks whether the cache is still on.
 static void drop_all_decoded(hw_machine *m) {
+    leave_engine(m);
     for (uint32_t set = 0; set < HW_XIP_SETS; set++)
         drop_decoded(m, set);
 }
@@ -213,6 +215,7 @@ int xip_write_outside(hw_machine *m, uint32_t address) {
 
 void hw_flash_changed(hw_machine *m) {
     enum { PAGE_OPS = (1 << DECODED_PAGE_SHIFT) / 2 };
+    forget_translations(m);
     memset(m->xip_decoded, 0, sizeof m->xip_decoded);
     for (uint32_t page = 0; page < m->flash_bytes >> DECODED_PAGE_SHIFT; page++) {
         // Operands stay, because the running instruction may be one of these.

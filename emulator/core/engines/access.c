@@ -2,7 +2,6 @@
 #include "engines/engines.h"
 
 hw_watchpoint access_of(const hw_cpu *cpu, hw_op op) {
-    static const uint8_t sizes[] = {4, 2, 1, 1, 4, 2, 1, 2, 4, 4, 1, 1, 2, 2}; // OP_STR onwards
 #if CHIP_RP2350
     if (cpu->m33.itstate && !it_passes(cpu->m33.itstate, &op, cpu->n, cpu->z, cpu->c, cpu->v))
         return (hw_watchpoint){0};
@@ -29,7 +28,8 @@ hw_watchpoint access_of(const hw_cpu *cpu, hw_op op) {
     default: {
         bool indexed = op.kind < OP_STR_IMM;
         bool writes = indexed ? op.kind <= OP_STRB : (op.kind - OP_STR_IMM) % 2 == 0;
-        return (hw_watchpoint){base + (indexed ? cpu->r[op.rm] : op.imm), sizes[op.kind - OP_STR],
+        return (hw_watchpoint){base + (indexed ? cpu->r[op.rm] : op.imm),
+                               thumb_access_bytes(op.kind),
                                writes ? HW_WATCH_WRITE : HW_WATCH_READ};
     }
     }

@@ -72,7 +72,9 @@ void hw_set_tracepoints(hw_machine *m, const uint32_t *addresses, uint32_t count
     m->debug.tracepoint_count = MIN(count, HW_TRACEPOINTS);
     for (uint32_t i = 0; i < m->debug.tracepoint_count; i++) {
         hw_op *op = op_home(m, m->debug.tracepoints[i] = addresses[i]);
-        if (op)
+        if (op && op->kind) {
             op->kind = OP_UNDECODED;
+            forget_translations(m);
+        }
     }
 }

@@ -38,6 +38,16 @@ static inline bool is_literal_load(const hw_op *op) {
     return op_kind(op) == OP_LDR_LITERAL;
 }
 
+static inline bool is_plain_target(uint32_t target) {
+    return target & 1 && target < 0xf0000000;
+}
+
+// For the kinds from OP_STR to OP_LDR_LITERAL.
+static inline unsigned thumb_access_bytes(int kind) {
+    static const uint8_t sizes[] = {4, 2, 1, 1, 4, 2, 1, 2, 4, 4, 1, 1, 2, 2, 4};
+    return sizes[kind - OP_STR];
+}
+
 // access.c. The size is 0 if it touches none.
 hw_watchpoint access_of(const hw_cpu *cpu, hw_op op);
 
@@ -45,6 +55,11 @@ hw_watchpoint access_of(const hw_cpu *cpu, hw_op op);
 hw_op *op_fetch(hw_machine *m, hw_cpu *cpu, uint32_t pc);
 
 void interpret(hw_machine *m, hw_cpu *cpu);
+
+// translator/. With no m->translator, or for a debugger, the profiler or the MPU, it interprets.
+void translator_create(hw_machine *m);
+void translator_destroy(hw_machine *m);
+void translator_run(hw_machine *m, hw_cpu *cpu);
 
 // unicorn/link.c
 void unicorn_destroy(hw_unicorn *e);

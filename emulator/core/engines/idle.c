@@ -165,7 +165,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
     hint->polling = false;
     if (!m->options.shortcuts || mpu_enabled(cpu) ||
         m->limit_cycle - cpu->cycle < LEAST_WAIT_CYCLES) {
-        interpret(m, cpu);
+        translator_run(m, cpu);
         return;
     }
     bool back_from_interrupt = hint->was_idle && hint->ipsr == cpu->ipsr;
@@ -173,7 +173,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
         return;
     if (cpu->cycle < hint->next_cycle && !back_from_interrupt && !polling) {
         m->limit_cycle = MIN(m->limit_cycle, hint->next_cycle);
-        interpret(m, cpu);
+        translator_run(m, cpu);
         return;
     }
     uint8_t ipsr = cpu->ipsr;
@@ -186,7 +186,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
                             .interval_cycles = polling ? hint->interval_cycles : 0,
                             .was_idle = !polling,
                             .ipsr = ipsr};
-        interpret(m, cpu);
+        translator_run(m, cpu);
     } else if (found == FOUND_WORK && polling) {
         hint->poll_interval_cycles = back_off(hint->poll_interval_cycles);
         hint->next_poll_cycle = cpu->cycle + hint->poll_interval_cycles;

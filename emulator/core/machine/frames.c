@@ -135,5 +135,6 @@ void hw_count_frames(hw_machine *m, hw_frames *frames) {
     hw_op *decoded = frames ? op_home(m, frames->address) : NULL;
     if (decoded)
         decoded->kind = OP_UNDECODED;
+    forget_translations(m);
     hold_clock(m, frames && frames->period_us ? &frames->clock : NULL);
 }

@@ -8,15 +8,14 @@
 enum { POWER_ON_HZ = 6500000, QSPI_SS_HIGH = CHIP_RP2350 ? 1 << 27 : 2 };
 
 hw_machine *hw_create(uint32_t flash_bytes, const hw_host *host, const hw_options *options) {
-    hw_machine *m = calloc(1, sizeof *m);
+    hw_machine *m = calloc(1, sizeof *m + flash_bytes);
     if (!m)
         return NULL;
     m->flash_bytes = flash_bytes;
-    m->flash = malloc(flash_bytes);
-    m->ops = calloc(OPS_FLASH + flash_bytes / 2 + OPS_GAP, sizeof *m->ops);
+    m->ops = calloc(op_count(flash_bytes), sizeof *m->ops);
     m->pio_streams = pio_streams_create();
     m->recall = recall_create();
-    bool complete = m->recall && m->pio_streams && m->flash && m->ops;
+    bool complete = m->recall && m->pio_streams && m->ops;
     for (int i = 0; i < HW_TAPS; i++)
         complete &= (m->tap_log[i] = calloc(1, sizeof(hw_tap_log))) != NULL;
     if (!complete) {
@@ -43,18 +42,20 @@ hw_machine *hw_create(uint32_t flash_bytes, const hw_host *host, const hw_option
     pwm_reset(m);
     hw_set_clocks(m, POWER_ON_HZ, 0, POWER_ON_HZ, 0);
     hw_reset_chip(m);
+    if (options->translate_after)
+        translator_create(m);
     return m;
 }
 
 void hw_destroy(hw_machine *m) {
     unicorn_destroy(m->unicorn);
+    translator_destroy(m);
     hw_profile_stop(m);
     for (int i = 0; i < HW_TAPS; i++)
         free(m->tap_log[i]);
     free(m->ops);
     free(m->pio_streams);
     free(m->recall);
-    free(m->flash);
     free(m);
 }
 

@@ -108,34 +108,12 @@ STORE(STRH_IMM, uint16_t, RN + op->imm);
 STORE(STRB_IMM, uint8_t, RN + op->imm);
 
 load_register : PROFILE_REGISTER_READ();
-polled.repeats = op == polled.op ? polled.repeats + 1 : 0;
-polled.op = op;
-if (address == polled.address && m->limit_cycle - (uint64_t)left < polled.stable_cycle) {
-#ifndef PROFILING
-    // Such a loop has just been round once, so it goes the same way until the value changes.
-    if (polled.repeats && !m->observer && (a = tight_poll_cycles(op, &polled)) &&
-        CYCLE_NOW - polled.read_cycle == a) {
-        uint64_t room = MIN(polled.stable_cycle - CYCLE_NOW, (uint64_t)left) - 1;
-        left -= (int64_t)(room - room % a);
-    }
-#endif
-    polled.read_cycle = CYCLE_NOW;
-    TAKE(polled.cycles);
-} else {
-    polled.read_cycle = CYCLE_NOW;
-    BEFORE_BUS();
-    if (UNLIKELY(!poll(m, cpu, address, &polled)))
-        goto fault;
-    LOAD_CYCLES();
-}
+BEFORE_BUS();
+if (UNLIKELY(!read_polled(m, cpu, op, address, &polled)))
+    goto fault;
+LOAD_CYCLES();
 IF_PROFILING(if (polled.cycles > 1) profile_stall(core, HW_COUNT_WAITING, polled.cycles - 1));
 RD = polled.value;
-if (UNLIKELY(polled.repeats % POLLING_REPEATS == 1)) {
-    SAVE_CYCLES();
-    if (m->read_timer || polled.stable_cycle > cpu->cycle + LEAST_WAIT_CYCLES)
-        idle_saw_polling(m, cpu);
-    LOAD_CYCLES();
-}
 NEXT_OF_ANY_LENGTH(CYCLES_BASIC);
 
 PUSH : GUARD_STACK(cpu->r[SP] - op->rm * 4u);

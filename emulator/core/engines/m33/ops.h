@@ -183,6 +183,7 @@ enum { MINUS_PRODUCT = 64, MINUS_ADDEND = 128 };
 // OP_VMOV_IN and OP_VMOV_OUT copy `rn` to `rd` and `rm` to `ra`, which may be the same again.
 // OP_VLOAD and OP_VSTORE move `rm` registers from `rd` on, and are otherwise like the loads above.
 
+#if CHIP_RP2350
 // A literal has PC for `rn`, and its address in `imm`.
 static inline uint32_t transfer_address(const hw_cpu *cpu, const hw_op *op) {
     uint32_t base = op->rn == PC ? 0 : cpu->r[op->rn];
@@ -190,3 +191,4 @@ static inline uint32_t transfer_address(const hw_cpu *cpu, const hw_op *op) {
         return base - op->shift * op->rm * 4u;
     return base + op->imm + (op->mode & INDEXED ? cpu->r[op->rm] << op->shift : 0);
 }
+#endif

@@ -72,10 +72,6 @@ static bool only_computes(const hw_op *op) {
     return (arithmetic && op->rd != SP) || (kind >= OP_FLOAT && kind <= OP_VMRS);
 }
 
-static bool is_plain_target(uint32_t target) {
-    return target & 1 && target < 0xf0000000;
-}
-
 // Unicorn has no stack limits, and keeps the two low bits of SP.
 static bool stack_is_safe(const hw_machine *m, const hw_cpu *cpu, const hw_op *op) {
     uint32_t sp = cpu->r[SP];
