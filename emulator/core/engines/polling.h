@@ -12,6 +12,11 @@ typedef struct {
 
 enum { POLLING_REPEATS = 32 }; // how often a polling loop is pointed out to idle.c
 
+static inline void forget_polled(polled_register *polled) {
+    polled->stable_cycle = 0;
+    polled->op = NULL;
+}
+
 // How many cycles a turn takes, if `op` is a load followed by a test of it and a branch back.
 static inline uint32_t tight_poll_cycles(const hw_op *op, const polled_register *polled) {
     const hw_op *test = op + 1, *branch = op + 2;

@@ -90,7 +90,7 @@ PROFILE_STACK();
 NEXT(CYCLES_BASIC + op->rm);
 
 move_floats : BEFORE_BUS();
-polled = (polled_register){0};
+forget_polled(&polled);
 if (UNLIKELY(!transfer_floats(m, cpu, op)))
     goto fault;
 PROFILE_ACCESS(op->rm);

@@ -46,7 +46,7 @@
     address = (where);                                                                             \
     STORE_QUICKLY(type, );                                                                         \
     BEFORE_BUS();                                                                                  \
-    polled = (polled_register){0};                                                                 \
+    forget_polled(&polled);                                                                        \
     if (UNLIKELY(!bus_store(m, cpu, address, sizeof(type), RD)))                                   \
         goto fault;                                                                                \
     PROFILE_ACCESS(1);                                                                             \

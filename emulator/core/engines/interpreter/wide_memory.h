@@ -51,7 +51,7 @@ TRANSFER
 BEFORE_BUS();
 polled.stable_cycle = 0;
 if (!(op->mode & LOADS))
-    polled = (polled_register){0};
+    forget_polled(&polled);
 if (UNLIKELY(!transfer_run(m, cpu, op)))
     goto fault;
 PROFILE_ACCESS(op->bytes == 8 ? 2 : 1);

@@ -7,10 +7,21 @@
 #ifdef HOST_IS_KNOWN
 
 // A branch out of line, whose code follows the region's.
+enum detour_kind {
+    DETOUR_EXIT,  // for the reason in `detail`
+    DETOUR_CALL,  // of the `enum call` in `detail`, in place of the instruction
+    DETOUR_FLASH, // the same, unless the load is of recent flash
+    DETOUR_ZERO,  // the same, unless the result is a true 0
+    DETOUR_FETCH, // of the word in `detail`
+    DETOUR_FAR,   // to the address in `detail`, which has no code yet
+    DETOUR_NEAR,  // to a site further on; `detail` is the next that waits for it
+};
+
 typedef struct {
-    enum { DETOUR_EXIT, DETOUR_FLASH, DETOUR_ZERO, DETOUR_FAR, DETOUR_NEAR } kind;
-    position branch, back;
-    uint32_t detail; // an exit's reason; an address; or the next that waits for the same site
+    enum detour_kind kind;
+    position branch, back; // its ends in the region's code
+    position done;         // the end of its instruction's code
+    uint32_t detail;
     site *from;
 } detour;
 
@@ -50,11 +61,14 @@ static inline void emit_with(builder *b, enum host_operation operation, place to
 }
 
 // generate.c
-detour *add_detour(builder *b, enum condition condition, int kind, uint32_t detail);
+void add_detour(builder *b, enum condition condition, enum detour_kind kind, uint32_t detail);
 void leave_if(builder *b, enum condition condition, enum exit_reason reason);
-void check_recent(builder *b, uint32_t flash_offset, enum exit_reason reason);
+void compare_recent(builder *b, uint32_t flash_offset);
 void refund(builder *b, int cycles);
 void jump_to_t1(builder *b, enum exit_reason reason);
+
+// routines.c
+builder *begin_code(hw_machine *m, hw_cpu *cpu);
 
 // data.c
 enum condition test_condition(builder *b, enum condition condition); // gives the host's; uses T1
@@ -68,7 +82,6 @@ void generate_other(builder *b, const instruction *in);
 void guard_stack(builder *b, place new_sp); // uses T1
 void generate_transfer(builder *b, const instruction *in);
 void generate_words(builder *b, const instruction *in);
-void generate_find_in_flash(builder *b, unsigned size_shift);
 
 // floats.c
 void generate_float(builder *b, const instruction *in);

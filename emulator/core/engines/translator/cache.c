@@ -98,7 +98,7 @@ bool translate(hw_machine *m, hw_cpu *cpu, uint32_t pc, bool is_target) {
     t->counts.instructions += t->site_count - first;
     if (!core->enter) {
         core->enter = (host_entry *)(uintptr_t)(t->cache + t->used_bytes);
-        if (!install(m, generate_gates(m, cpu)))
+        if (!install(m, generate_routines(m, cpu)))
             return false;
     }
     return install(m, generate_region(m, cpu, t->sites + first, t->sites + t->site_count));

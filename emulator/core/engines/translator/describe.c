@@ -137,7 +137,10 @@ static void describe_thumb(instruction *in, const hw_op *op) {
         in->guards_stack = kind == OP_PUSH;
     } else if (kind >= OP_BEQ && kind <= OP_BL_FAR) {
         describe_branch(in, op, kind == OP_B_FAR || kind == OP_BL_FAR);
-    } else if (kind != OP_SYSTEM) {
+    } else if (kind == OP_SYSTEM) {
+        in->form = in->itstate ? INTERPRETED : CALLED; // BKPT ignores its condition
+        in->cycles = 0;
+    } else {
         in->form = OTHER;
         in->jumps = kind >= OP_BX;
         in->links = kind == OP_BLX;
@@ -181,18 +184,20 @@ static bool host_can_do(const hw_op *op, bool may_fuse) {
     if (op->ra == VCVT_TO_FIXED || op->ra == VCVT_FROM_FIXED)
         return op->bytes == 4 && !op->shift &&
                (op->ra == VCVT_FROM_FIXED || rounding == (OWN_ROUNDING | TO_ZERO));
-    return op->ra == VFMA ? may_fuse
-                          : (op->ra >= VADD && op->ra <= VDIV) || op->ra == VSQRT || op->ra >= VCMP;
+    if (op->ra == VRINT)
+        return may_fuse && rounding != (OWN_ROUNDING | TIES_AWAY);
+    return op->ra == VFMA ? may_fuse : (op->ra >= VADD && op->ra <= VSQRT) || op->ra >= VCMP;
 }
 
 static void describe_float(instruction *in, const hw_op *op, bool may_fuse) {
     bool computes = is_float_operation(in->kind) && in->kind != OP_FLOAT_MOV;
-    in->fpu = computes ? FPU_AS_HOST : FPU_READY;
+    bool is_called = computes && !host_can_do(op, may_fuse);
+    in->fpu = computes && !is_called ? FPU_AS_HOST : FPU_READY;
     in->may_exit = true;
     if (in->kind == OP_VLOAD || in->kind == OP_VSTORE)
         describe_float_transfer(in, op);
-    else if (in->kind != OP_VMSR && (!computes || host_can_do(op, may_fuse)))
-        in->form = OTHER;
+    else if (in->kind != OP_VMSR)
+        in->form = is_called ? CALLED : OTHER;
     in->reads = in->kind == OP_VSEL ? ALL_FLAGS : 0;
     in->sets = in->kind == OP_VMRS && op->rd == PC ? ALL_FLAGS : 0;
 }
@@ -209,7 +214,9 @@ static void describe_thumb2(instruction *in, const hw_op *op, bool may_fuse) {
         describe_float(in, op, may_fuse);
     } else if (kind == OP_CBZ || kind == OP_CBNZ || kind >= OP_BEQ_W) {
         describe_branch(in, op, kind < OP_BEQ_W);
-    } else if (kind != OP_DSP && kind != OP_COPROCESSOR) {
+    } else if (kind == OP_DSP || kind == OP_COPROCESSOR) {
+        in->form = CALLED;
+    } else {
         in->form = OTHER;
         in->may_exit = kind == OP_SDIV || kind == OP_UDIV;
         in->cycles += in->may_exit ? MOST_DIVIDE_CYCLES : 0;
@@ -249,7 +256,7 @@ instruction describe(const hw_op *op, uint32_t pc, uint8_t itstate, bool may_fus
     if (in.jumps)
         in.cycles = in.form == WORDS ? CYCLES_POP_PC + op->rm : is_call ? CYCLES_BL : CYCLES_BRANCH;
 #endif
-    in.may_exit |= in.form == INTERPRETED || in.form == TRANSFER || in.form == WORDS;
+    in.may_exit |= in.form <= CALLED || in.form == TRANSFER || in.form == WORDS;
     in.reads |= itstate ? ALL_FLAGS : 0;
     return in;
 }

@@ -1,5 +1,5 @@
 // Code for the FPU. Arithmetic runs on the host's, while FPSCR rounds to nearest, keeps subnormal
-// numbers and already says "inexact". A result that may raise another flag goes to the interpreter.
+// numbers and already says "inexact". A result that may raise another flag goes to fpu.c.
 #include "engines/translator/builder.h"
 #if defined(HOST_IS_KNOWN) && CHIP_RP2350
 #include "engines/m33/quick_floats.h"
@@ -27,7 +27,7 @@ static void check_result(builder *b, bool may_underflow) {
     uint32_t least = may_underflow ? TWICE_SAFE_FROM_UNDERFLOW : 0;
     emit_sum(&b->e, T1, T0, T0, 0, 0 - least);
     emit_compare(&b->e, T1, immediate(TWICE_INFINITY - least));
-    add_detour(b, CS, may_underflow ? DETOUR_ZERO : DETOUR_EXIT, EXIT_INTERPRET);
+    add_detour(b, CS, may_underflow ? DETOUR_ZERO : DETOUR_CALL, CALL_EXECUTE);
 }
 
 // By the difference, which is 0 only for equal numbers.
@@ -55,7 +55,7 @@ static void convert(builder *b, const instruction *in) {
     if (to_int || !is_signed) {
         emit_with(b, HOST_AND, T0, S(in->rm), is_signed ? ~FLOAT_SIGN : UINT32_MAX);
         emit_compare(e, T0, immediate(to_int ? TWO_TO_THE_31 : FLOAT_SIGN));
-        leave_if(b, CS, EXIT_INTERPRET);
+        add_detour(b, CS, DETOUR_CALL, CALL_EXECUTE);
     }
     emit_float(e, to_int ? HOST_TO_INT : HOST_TO_FLOAT, S(in->rm), S(in->rm));
 }
@@ -65,6 +65,8 @@ static void compute(builder *b, const instruction *in) {
     if (in->ra == VFMA)
         emit_fused(e, S(in->rd), in->mode & MINUS_ADDEND, S(in->rn), S(in->rm),
                    in->mode & MINUS_PRODUCT);
+    else if (in->ra == VRINT)
+        emit_float(e, HOST_TO_NEAREST + (in->mode & ROUNDING_MASK), S(in->rm), S(in->rm));
     else if (in->ra == VSQRT)
         emit_float(e, HOST_FSQRT, S(in->rm), S(in->rm));
     else
@@ -72,6 +74,22 @@ static void compute(builder *b, const instruction *in) {
     check_result(b, in->ra == VFMA || in->ra == VMUL || in->ra == VDIV);
     if (in->ra == VMUL && in->mode & MINUS_PRODUCT)
         emit_with(b, HOST_EOR, T0, T0, FLOAT_SIGN);
+}
+
+// With a negative number's magnitude inverted, floats are in the order of integers.
+static void choose_extreme(builder *b, const instruction *in) {
+    emitter *e = &b->e;
+    emit_float(e, HOST_FSUB, S(in->rn), S(in->rm)); // to find a NaN
+    check_result(b, false);
+    for (int i = 0; i < 2; i++) {
+        place key = i ? T1 : T0, value = S(i ? in->rm : in->rn);
+        emit_with(b, HOST_ASR, key, value, 31);
+        emit_with(b, HOST_LSR, key, key, 1);
+        emit_operation(e, HOST_EOR, key, key, value);
+    }
+    emit_compare(e, T0, T1);
+    emit_move(e, T0, S(in->rn));
+    emit_select(e, in->ra == VMINNM ? GT : LT, T0, S(in->rm));
 }
 
 static void copy_flags(builder *b) {
@@ -125,6 +143,8 @@ void generate_float(builder *b, const instruction *in) {
     default:
         if (in->ra == VCVT_TO_FIXED || in->ra == VCVT_FROM_FIXED)
             convert(b, in);
+        else if (in->ra == VMAXNM || in->ra == VMINNM)
+            choose_extreme(b, in);
         else
             compute(b, in);
     }

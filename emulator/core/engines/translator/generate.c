@@ -1,52 +1,13 @@
 // Code for a region: its blocks, their cycles and fetches, the jumps between them, and the exits.
 #include "engines/translator/builder.h"
-#include <stdlib.h>
 #ifdef HOST_IS_KNOWN
 
-builder *builder_create(void) {
-    return calloc(1, sizeof(builder));
-}
-
-static builder *begin(hw_machine *m, hw_cpu *cpu) {
-    translator *t = m->translator;
-    builder *b = t->builder;
-    b->e = (emitter){
-        .bytes = b->bytes,
-        .start = t->used_bytes,
-        .at = t->used_bytes,
-        .end = t->used_bytes + REGION_BYTES,
-        .anchors = {cpu, m->s.sram, m->sram_watch, m->s.xip.word, jump_entry_for(m, cpu, 0)}};
-    b->m = m, b->cpu = cpu, b->core = &t->core[cpu->id & 1];
-    b->detour_count = 0;
-    return b;
-}
-
-const emitter *generate_gates(hw_machine *m, hw_cpu *cpu) {
-    builder *b = begin(m, cpu);
-    emit_prologue(&b->e);
-    FOR_EACH_BIT (number, GUEST_REGISTERS)
-        emit_move(&b->e, in_register((unsigned)number), VARIABLE(cpu->r[number]));
-    emit_start(&b->e);
-    b->core->leave = b->e.at;
-    FOR_EACH_BIT (number, GUEST_REGISTERS)
-        emit_move(&b->e, VARIABLE(cpu->r[number]), in_register((unsigned)number));
-    emit_move(&b->e, VARIABLE(m->jump_target), T1);
-    emit_epilogue(&b->e);
-    for (unsigned size_shift = 0; size_shift < 3; size_shift++) {
-        b->core->find_in_flash[size_shift] = b->e.at;
-        generate_find_in_flash(b, size_shift);
-    }
-    return &b->e;
-}
-
-detour *add_detour(builder *b, enum condition condition, int kind, uint32_t detail) {
-    if (b->detour_count == MOST_DETOURS - 1)
+void add_detour(builder *b, enum condition condition, enum detour_kind kind, uint32_t detail) {
+    position branch = emit_branch_ahead(&b->e, condition);
+    if (b->detour_count == MOST_DETOURS)
         b->e.end = 0; // so the code is not used
-    detour *d = &b->detours[b->e.end ? b->detour_count++ : b->detour_count];
-    *d = (detour){.kind = kind, .detail = detail, .from = b->site};
-    d->branch = emit_branch_ahead(&b->e, condition);
-    d->back = b->e.at;
-    return d;
+    else
+        b->detours[b->detour_count++] = (detour){kind, branch, b->e.at, 0, detail, b->site};
 }
 
 void leave_if(builder *b, enum condition condition, enum exit_reason reason) {
@@ -59,16 +20,20 @@ static void leave(builder *b, enum exit_reason reason) {
     emit_branch(&b->e, AL, b->core->leave);
 }
 
+static void call(builder *b, enum call which) {
+    emit_move(&b->e, T0, immediate((uint32_t)(b->site - b->m->translator->sites) * sizeof(site)));
+    emit_call(&b->e, b->core->call[which]);
+}
+
 void refund(builder *b, int cycles) {
     if (cycles)
         emit_sum(&b->e, LEFT, LEFT, immediate(0), 0, (uint32_t)cycles);
 }
 
-void check_recent(builder *b, uint32_t flash_offset, enum exit_reason reason) {
+void compare_recent(builder *b, uint32_t flash_offset) {
     uint32_t word = flash_offset >> XIP_WORD_SHIFT;
     emit_compare(&b->e, VARIABLE(b->m->s.xip.word[0][word % HW_XIP_WAY_WORDS]),
                  immediate(word + 1));
-    leave_if(b, NE, reason);
 }
 
 // Jumps
@@ -142,7 +107,13 @@ static int generate_unconditional(builder *b, const instruction *in) {
         emit_compare(&b->e, VARIABLE(b->m->fpu_level), immediate(b->fpu = in->fpu));
         leave_if(b, CC, EXIT_INTERPRET);
     }
+    uint32_t first_detour = b->detour_count;
     switch ((enum form)in->form) {
+    case CALLED:
+        call(b, CALL_EXECUTE);
+        emit_branch(&b->e, LE, b->core->leave_after_call);
+        b->fpu = in->kind == OP_SYSTEM ? FPU_UNREADY : b->fpu;
+        break;
     case INTERPRETED:
         leave(b, EXIT_INTERPRET);
         break;
@@ -160,6 +131,8 @@ static int generate_unconditional(builder *b, const instruction *in) {
     case OTHER:
         generate_other(b, in);
     }
+    for (uint32_t i = first_detour; i < b->detour_count; i++)
+        b->detours[i].done = b->e.at;
     return charge_for(b, in) - in->cycles;
 }
 
@@ -204,37 +177,58 @@ static void plan_block(const builder *b, site *first, site *end) {
 
 static void check_fetches(builder *b, const site *s, uint32_t *checked_end) {
     uint32_t at = MAX(s->in.pc & -(uint32_t)FETCH_BYTES, *checked_end);
-    for (; s->fetch_bytes && at < s->in.pc + s->fetch_bytes; *checked_end = at += FETCH_BYTES)
-        check_recent(b, at - XIP_BASE, EXIT_FETCH);
+    for (; s->fetch_bytes && at < s->in.pc + s->fetch_bytes; *checked_end = at += FETCH_BYTES) {
+        compare_recent(b, at - XIP_BASE);
+        add_detour(b, NE, DETOUR_FETCH, (at - XIP_BASE) >> XIP_WORD_SHIFT);
+    }
+}
+
+static void generate_detour(builder *b, const detour *d, bool joins_next) {
+    emitter *e = &b->e;
+    b->site = d->from;
+    emit_land(e, d->branch);
+    if (joins_next)
+        return;
+    switch (d->kind) {
+    case DETOUR_EXIT:
+        leave(b, d->detail);
+        return;
+    case DETOUR_FAR:
+        jump_far(b, d->detail, EXIT_JUMP);
+        return;
+    case DETOUR_FETCH:
+        emit_move(e, T0, immediate(d->detail + 1));
+        // fall through
+    case DETOUR_FLASH:
+        emit_call(e, d->kind == DETOUR_FETCH
+                         ? b->core->swap_ways
+                         : b->core->find_in_flash[lowest_bit(d->from->in.bytes)]);
+        emit_branch(e, CC, d->back);
+        break;
+#if CHIP_RP2350
+    case DETOUR_ZERO:
+        generate_zero_check(b, d);
+#endif
+    default:
+        break;
+    }
+    call(b, d->kind == DETOUR_FETCH ? CALL_FETCH : d->detail);
+    emit_branch(e, GT, d->kind == DETOUR_FETCH ? d->back : d->done);
+    emit_branch(e, AL, b->core->leave_after_call);
 }
 
 static void generate_detours(builder *b) {
-    for (detour *d = b->detours; d < b->detours + b->detour_count; d++) {
-        if (d->kind == DETOUR_NEAR)
-            continue;
-        b->site = d->from;
-        emit_land(&b->e, d->branch);
-        if (d->kind == DETOUR_FAR) {
-            jump_far(b, d->detail, EXIT_JUMP);
-            continue;
-        }
-        if (d->kind == DETOUR_FLASH) {
-            emit_call(&b->e, b->core->find_in_flash[lowest_bit(d->from->in.bytes)]);
-            emit_branch(&b->e, CC, d->back);
-        }
-#if CHIP_RP2350
-        if (d->kind == DETOUR_ZERO)
-            generate_zero_check(b, d);
-#endif
-        bool shares_next = d + 1 < b->detours + b->detour_count && d[1].kind == DETOUR_EXIT &&
-                           d[1].from == d->from && d[1].detail == d->detail;
-        if (!shares_next)
-            leave(b, d->detail);
+    for (uint32_t i = 0; i < b->detour_count; i++) { // one may add another
+        const detour *d = &b->detours[i];
+        bool joins_next = i + 1 < b->detour_count && d->kind <= DETOUR_CALL &&
+                          d[1].kind == d->kind && d[1].from == d->from && d[1].detail == d->detail;
+        if (d->kind != DETOUR_NEAR)
+            generate_detour(b, d, joins_next);
     }
 }
 
 const emitter *generate_region(hw_machine *m, hw_cpu *cpu, site *first, site *end) {
-    builder *b = begin(m, cpu);
+    builder *b = begin_code(m, cpu);
     int unspent_cycles = 0;
     uint32_t checked_end = 0;
     for (site *block = first, *block_end; block < end; block = block_end) {

@@ -6,6 +6,7 @@
 
 enum form {
     INTERPRETED, // generated code leaves it to the interpreter
+    CALLED,      // to calls.c
     DATA,        // `ra` is its opcode, and `rd` is PC if it only sets flags
     TRANSFER,    // one load or store
     WORDS,       // several, of the registers in `list`, or of `rd` and `ra` if that is 0

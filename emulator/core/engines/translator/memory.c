@@ -30,32 +30,11 @@ static void find_in_sram(builder *b, const instruction *in, unsigned size_shift,
     emit_compare(e, T0, immediate(((HW_SRAM_BYTES - bytes) >> size_shift) + 1));
 }
 
-static void leave_if_watched(builder *b, unsigned size_shift, unsigned ahead,
-                             enum exit_reason reason) {
+static void compare_watch(builder *b, unsigned size_shift, unsigned ahead) {
     if (ahead)
         emit_with(b, HOST_ADD, T1, T0, ahead);
     emit_with(b, HOST_LSR, T1, ahead ? T1 : T0, WATCH_SHIFT - size_shift);
     emit_compare(&b->e, element(b->m->sram_watch, T1, 0, 1), immediate(0));
-    leave_if(b, NE, reason);
-}
-
-// A routine for an index that is no good for SRAM. If it is of recent flash, this makes it one
-// that reaches there, and clears the carry.
-void generate_find_in_flash(builder *b, unsigned size_shift) {
-    emitter *e = &b->e;
-    const hw_machine *m = b->m;
-    emit_compare(e, T0, immediate(m->translator->uses_flash ? m->flash_bytes >> size_shift : 0));
-    position outside = emit_branch_ahead(e, CS);
-    emit_with(b, HOST_LSR, T1, T0, XIP_WORD_SHIFT - size_shift);
-    emit_with(b, HOST_AND, T1, T1, HW_XIP_WAY_WORDS - 1);
-    emit_move(e, T1, element(m->s.xip.word[0], T1, 2, 4));
-    emit_with(b, HOST_ADD, T1, T1, 0u - 1);
-    emit_with(b, HOST_LSL, T1, T1, XIP_WORD_SHIFT - size_shift);
-    emit_operation(e, HOST_EOR, T1, T1, T0);
-    emit_with(b, HOST_ADD, T0, T0, (uint32_t)(m->flash - m->s.sram) >> size_shift);
-    emit_compare(e, T1, immediate(4 >> size_shift));
-    emit_land(e, outside);
-    emit_return(e);
 }
 
 static place data_register(const builder *b, const instruction *in, unsigned number) {
@@ -90,7 +69,8 @@ static bool load_literal(builder *b, const instruction *in) {
     }
     if (offset >= m->flash_bytes || !m->translator->uses_flash)
         return false;
-    check_recent(b, offset, EXIT_ACCESS);
+    compare_recent(b, offset);
+    add_detour(b, NE, DETOUR_CALL, CALL_LOAD);
     memcpy(&word, m->flash + offset, sizeof word);
     emit_move(&b->e, data_register(b, in, in->rd), immediate(word));
     return true;
@@ -100,9 +80,13 @@ void generate_transfer(builder *b, const instruction *in) {
     unsigned size_shift = (unsigned)lowest_bit(in->bytes);
     if (!load_literal(b, in)) {
         find_in_sram(b, in, size_shift, in->bytes);
-        add_detour(b, CS, in->mode & LOADS ? DETOUR_FLASH : DETOUR_EXIT, EXIT_ACCESS);
-        if (!(in->mode & LOADS))
-            leave_if_watched(b, size_shift, 0, EXIT_ACCESS);
+        if (in->mode & LOADS) {
+            add_detour(b, CS, DETOUR_FLASH, CALL_LOAD);
+        } else {
+            add_detour(b, CS, DETOUR_CALL, CALL_STORE);
+            compare_watch(b, size_shift, 0);
+            add_detour(b, NE, DETOUR_CALL, CALL_STORE);
+        }
         place memory = element(b->m->s.sram, T0, size_shift, in->bytes);
         move_data(b, in, data_register(b, in, in->rd),
                   narrowed(memory, in->bytes, in->mode & SIGNED));
@@ -113,10 +97,10 @@ void generate_transfer(builder *b, const instruction *in) {
 void generate_words(builder *b, const instruction *in) {
     find_in_sram(b, in, 2, 4u * in->rm);
     leave_if(b, CS, EXIT_INTERPRET);
-    if (!(in->mode & LOADS))
-        leave_if_watched(b, 2, 0, EXIT_INTERPRET);
-    if (!(in->mode & LOADS) && in->rm > 1)
-        leave_if_watched(b, 2, in->rm - 1u, EXIT_INTERPRET);
+    for (unsigned end = 0; !(in->mode & LOADS) && end < MIN(in->rm, 2); end++) {
+        compare_watch(b, 2, end * (in->rm - 1u));
+        leave_if(b, NE, EXIT_INTERPRET);
+    }
     uint32_t list = in->list;
     for (unsigned i = 0; i < in->rm; i++, list &= list - 1) {
         unsigned number = list ? (unsigned)lowest_bit(list) : i ? in->ra : in->rd;

@@ -16,7 +16,7 @@ static bool describe_at(hw_machine *m, uint32_t pc, uint8_t itstate, site *s) {
     if (pc - SRAM_BASE < HW_SRAM_BYTES ? m->sram_code[(pc - SRAM_BASE) / 2] >= SRAM_TOO_CHANGEABLE
                                        : pc >= XIP_BASE && !m->translator->uses_flash)
         return false;
-    *s = (site){.in = describe(op, pc, itstate, m->translator->may_fuse)};
+    *s = (site){.in = describe(op, pc, itstate, m->translator->may_fuse), .op = op};
     return true;
 }
 

@@ -1,5 +1,6 @@
 // The translator's records of what it has made. See docs/internals/translator.md.
 #pragma once
+#include "engines/polling.h"
 #include "engines/translator/host/emit.h"
 #include "engines/translator/instruction.h"
 #ifdef HOST_IS_KNOWN
@@ -11,6 +12,7 @@ enum { REGION_BYTES = 512 * REGION_SITES };
 // which takes all that the block can cost before it starts.
 typedef struct {
     instruction in;
+    const hw_op *op;
     position code;        // past the checks that run.c makes for itself when it enters here
     position head;        // where a jump to here goes, or 0 if none may
     uint16_t rest_cycles; // taken for this instruction and those after it in the block
@@ -23,24 +25,28 @@ typedef struct {
 
 // Generated code gives one of these, with a site's number above it.
 enum exit_reason {
+    EXIT_AFTER_CALL, // see calls.c
     // Before the site's instruction.
     EXIT_OUT_OF_CYCLES,
-    EXIT_FETCH,
-    EXIT_ACCESS, // of a TRANSFER, which needs the bus
     EXIT_INTERPRET,
     // After it, for m->jump_target. The last two look at its Thumb bit.
     EXIT_FALL_THROUGH,
     EXIT_JUMP,
     EXIT_CALL,
     EXIT_BRANCH_EXCHANGE,
-    EXIT_REASONS
+    EXIT_REASONS = 8
 };
+
+// calls.c
+enum call { CALL_FETCH, CALL_LOAD, CALL_STORE, CALL_EXECUTE, CALLS };
+typedef int32_t callee(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left);
+extern callee *const callees[CALLS];
 
 // Each core has its own code, in which its registers are at fixed addresses.
 typedef struct {
     uint32_t *site_numbers; // for each of m->ops; 0 if it has none
     host_entry *enter;
-    position leave, find_in_flash[3];
+    position leave, leave_after_call, call[CALLS], find_in_flash[3], swap_ways;
 } core_code;
 
 typedef struct builder builder;
@@ -54,6 +60,7 @@ struct translator {
     bool uses_flash, may_fuse;
     uint16_t heat[HEAT_SLOTS], hot;
     uint64_t flush_cycle;
+    polled_register polled;
     hw_translator_counts counts;
     builder *builder;
 };
@@ -87,8 +94,8 @@ bool translate(hw_machine *m, hw_cpu *cpu, uint32_t pc, bool is_target); // fals
 // region.c. Adds sites for the code that has run and can be reached from `pc`.
 void find_region(hw_machine *m, core_code *core, uint32_t pc, bool is_target);
 
-// generate.c. These give the code for t->used_bytes onwards.
+// routines.c and generate.c. These give the code for t->used_bytes onwards.
 builder *builder_create(void);
-const emitter *generate_gates(hw_machine *m, hw_cpu *cpu);
+const emitter *generate_routines(hw_machine *m, hw_cpu *cpu);
 const emitter *generate_region(hw_machine *m, hw_cpu *cpu, site *first, site *end);
 #endif

@@ -189,7 +189,8 @@ enum { FMOV_OUT = 0x1e260000 };
 
 void emit_float(emitter *e, enum host_float operation, place a, place b) {
     static const uint32_t opcodes[] = {0x1e202800, 0x1e203800, 0x1e200800, 0x1e201800,
-                                       0x1e21c000, 0x5ea1b800, 0x5e21d800};
+                                       0x1e21c000, 0x5ea1b800, 0x5e21d800, 0x1e244000,
+                                       0x1e24c000, 0x1e254000, 0x1e25c000};
     access(e, LOAD_FLOAT, 0, a);
     if (operation < HOST_FSQRT)
         access(e, LOAD_FLOAT, 1, b);
@@ -236,7 +237,14 @@ void emit_branch(emitter *e, enum condition condition, position earlier) {
     aim(e, emit_branch_ahead(e, condition), earlier);
 }
 
-enum { BR = 0x561f0000, RET = 0x565f0000 }; // both with WIDE
+// All with WIDE.
+enum { BR = 0x561f0000, BLR = 0x563f0000, RET = 0x565f0000 };
+enum {
+    STORE_PAIR = 0x29000000,
+    LOAD_PAIR = 0x29400000,
+    PUSH_PAIR = 0x29800000,
+    POP_PAIR = 0x28c00000
+};
 
 void emit_jump_through(emitter *e, place pointer) {
     access(e, LOAD, X17, pointer);
@@ -254,20 +262,38 @@ void emit_return(emitter *e) {
 }
 
 static void move_pair(emitter *e, uint32_t opcode, unsigned first, int offset_bytes) {
-    put(e, opcode | ((uint32_t)(offset_bytes / 8) & 0x7f) << 15 | (first + 1) << 10, first, STACK,
-        0);
+    put(e, WIDE | opcode | ((uint32_t)(offset_bytes / 8) & 0x7f) << 15 | (first + 1) << 10, first,
+        STACK, 0);
+}
+
+static void load_address(emitter *e, unsigned rd, uintptr_t address) {
+    for (unsigned part = 0; part < 4; part++)
+        if (!part || (uint16_t)(address >> 16 * part))
+            put(e, WIDE | (part ? MOVK : MOVZ) | part << 21, rd, (uint16_t)(address >> 16 * part),
+                0);
+}
+
+void emit_call_of_c(emitter *e, uintptr_t function, const void *context, const void *array) {
+    move_pair(e, PUSH_PAIR, FP, -16);
+    load_address(e, 0, (uintptr_t)context);
+    put(e, WIDE | ORR_SHIFTED, 1, ZERO, FIRST_ANCHOR);
+    load_address(e, 2, (uintptr_t)array);
+    put(e, WIDE | ADD_SHIFTED, 2, 2, number_of(T0));
+    put(e, ORR_SHIFTED, 3, ZERO, number_of(LEFT));
+    load_address(e, X16, function);
+    put(e, WIDE | BLR, 0, X16, 0);
+    put(e, ORR_SHIFTED, number_of(LEFT), ZERO, 0);
+    move_pair(e, POP_PAIR, FP, 16);
 }
 
 void emit_prologue(emitter *e) {
-    move_pair(e, 0xa9800000, FP, -FRAME_BYTES); // stp, and move SP first
+    move_pair(e, PUSH_PAIR, FP, -FRAME_BYTES);
     for (int i = 0; i < SAVED_PAIRS; i++)
-        move_pair(e, 0xa9000000, FIRST_ANCHOR + 2u * (unsigned)i, 16 * (i + 1));
+        move_pair(e, STORE_PAIR, FIRST_ANCHOR + 2u * (unsigned)i, 16 * (i + 1));
     put(e, WIDE | ORR_SHIFTED, number_of(T0), ZERO, 0);
     put(e, ORR_SHIFTED, number_of(LEFT), ZERO, 1);
     for (unsigned i = 0; i < ANCHORS; i++)
-        for (unsigned part = 0; part < 4; part++)
-            put(e, WIDE | (part ? MOVK : MOVZ) | part << 21, FIRST_ANCHOR + i,
-                (uint16_t)((uintptr_t)e->anchors[i] >> 16 * part), 0);
+        load_address(e, FIRST_ANCHOR + i, (uintptr_t)e->anchors[i]);
 }
 
 void emit_start(emitter *e) {
@@ -277,8 +303,8 @@ void emit_start(emitter *e) {
 void emit_epilogue(emitter *e) {
     put(e, WIDE | ORR_SHIFTED | 32 << 10, 0, number_of(T0), number_of(LEFT));
     for (int i = 0; i < SAVED_PAIRS; i++)
-        move_pair(e, 0xa9400000, FIRST_ANCHOR + 2u * (unsigned)i, 16 * (i + 1));
-    move_pair(e, 0xa8c00000, FP, FRAME_BYTES); // ldp, and move SP after
+        move_pair(e, LOAD_PAIR, FIRST_ANCHOR + 2u * (unsigned)i, 16 * (i + 1));
+    move_pair(e, POP_PAIR, FP, FRAME_BYTES);
     emit_return(e);
 }
 #endif

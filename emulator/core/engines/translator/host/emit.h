@@ -1,5 +1,5 @@
 // An assembler for a small three-address machine, which x86_64.c and aarch64.c each map to their
-// host. Values are 32 bits wide. Generated code has one way in and one way out, and never calls C.
+// host. Values are 32 bits wide.
 #pragma once
 #include "base/bits.h"
 #include <stdbool.h>
@@ -86,7 +86,8 @@ enum host_float {
     HOST_FDIV,
     HOST_FSQRT,
     HOST_TO_INT,
-    HOST_TO_FLOAT
+    HOST_TO_FLOAT,
+    HOST_TO_NEAREST, // whole number; and after it upward, downward and towards zero
 };
 
 enum { ANCHORS = 5 };
@@ -121,7 +122,7 @@ void emit_test(emitter *e, place a, place b);                         // gives N
 
 // On singles in memory. The result's bits go to T0. Conversions are signed, and truncate to int.
 void emit_float(emitter *e, enum host_float operation, place a, place b);
-bool host_fuses(void);
+bool host_fuses(void); // and has HOST_TO_NEAREST
 void emit_fused(emitter *e, place addend, bool minus_addend, place a, place b, bool minus_product);
 
 // A branch ahead gives a position, for emit_land() to aim at the code that comes next.
@@ -131,6 +132,9 @@ void emit_branch(emitter *e, enum condition condition, position earlier);
 void emit_jump_through(emitter *e, place pointer);
 void emit_call(emitter *e, position earlier); // of a routine that returns a comparison's flags
 void emit_return(emitter *e);
+// Only in a routine. LEFT = function(context, anchors[0], array + T0 bytes, LEFT), which spoils
+// the guest's registers.
+void emit_call_of_c(emitter *e, uintptr_t function, const void *context, const void *array);
 
 // The ends of a function of this type. It gives T0, with LEFT above it. Between emit_prologue()
 // and emit_start(), T0 and T1 are in use.

@@ -14,10 +14,12 @@ static const uint8_t registers[] = {
     RSI, RDI, R8, R9, R10, R11, R12, R13, [12] = R14, R15, [T0_NUMBER] = RAX, RDX, RBX, 0, RCX};
 
 #ifdef _WIN32
-enum { FIRST_ARGUMENT = RCX, SECOND_ARGUMENT = RDX };
+enum { SHADOW_BYTES = 32 }; // above the return address, for the callee
+static const uint8_t arguments[] = {RCX, RDX, R8, R9};
 static const uint8_t preserved[] = {RBX, RBP, R12, R13, R14, R15, RSI, RDI};
 #else
-enum { FIRST_ARGUMENT = RDI, SECOND_ARGUMENT = RSI };
+enum { SHADOW_BYTES = 0 };
+static const uint8_t arguments[] = {RDI, RSI, RDX, RCX};
 static const uint8_t preserved[] = {RBX, RBP, R12, R13, R14, R15};
 #endif
 
@@ -263,13 +265,15 @@ void emit_test(emitter *e, place a, place b) {
 enum { MOVD_IN = PREFIX_66 | 0x0f6e, MOVD_OUT = PREFIX_66 | 0x0f7e };
 
 void emit_float(emitter *e, enum host_float operation, place a, place b) {
-    static const uint8_t opcodes[] = {0x58, 0x5c, 0x59, 0x5e, 0x51};
+    static const uint8_t opcodes[] = {0x58, 0x5c, 0x59, 0x5e, 0x51}, roundings[] = {0, 2, 1, 3};
     if (operation == HOST_TO_INT) {
         encode(e, PREFIX_F3 | 0x0f2c, RAX, a);
         return;
     }
     encode(e, MOVD_IN, 0, a);
-    if (operation == HOST_TO_FLOAT)
+    if (operation >= HOST_TO_NEAREST) // roundss xmm0, xmm0
+        emit_bytes(e, 0xc00a3a0f66 | (uint64_t)roundings[operation - HOST_TO_NEAREST] << 40, 6);
+    else if (operation == HOST_TO_FLOAT)
         encode_with(e, 0x0f5b, 0, direct(0));
     else
         encode(e, PREFIX_F3 | 0x0f00 | opcodes[operation], 0, operation == HOST_FSQRT ? a : b);
@@ -343,13 +347,37 @@ void emit_return(emitter *e) {
     emit_bytes(e, 0xc3, 1);
 }
 
+static void load_address(emitter *e, unsigned number, uintptr_t address) {
+    encode_in_opcode(e, 0xb8, number, true);
+    emit_bytes(e, address, 8);
+}
+
+static void move_stack(emitter *e, int bytes) {
+    if (bytes)
+        encode_with(e, WIDE | 0x8d, RSP,
+                    (operand){.base = RSP, .index = NO_INDEX, .offset = bytes});
+}
+
+void emit_call_of_c(emitter *e, uintptr_t function, const void *context, const void *array) {
+    _Static_assert(sizeof preserved % 2 == 0, "with two return addresses, the stack is aligned");
+    load_address(e, arguments[0], (uintptr_t)context);
+    encode_with(e, WIDE | 0x8b, arguments[1], direct(RBP));
+    load_address(e, arguments[2], (uintptr_t)array);
+    encode_with(e, WIDE | ADD << 3 | 3, arguments[2], direct(RAX));
+    encode(e, 0x8b, arguments[3], LEFT);
+    load_address(e, RAX, function);
+    move_stack(e, -SHADOW_BYTES);
+    encode(e, 0xff, 2, T0);
+    move_stack(e, SHADOW_BYTES);
+    emit_move(e, LEFT, T0);
+}
+
 void emit_prologue(emitter *e) {
     for (size_t i = 0; i < sizeof preserved; i++)
         encode_in_opcode(e, 0x50, preserved[i], false);
-    encode_with(e, WIDE | 0x8b, RAX, direct(FIRST_ARGUMENT));
-    encode_with(e, 0x8b, RBX, direct(SECOND_ARGUMENT));
-    encode_in_opcode(e, 0xb8, RBP, true);
-    emit_bytes(e, (uintptr_t)e->anchors[0], 8);
+    encode_with(e, WIDE | 0x8b, RAX, direct(arguments[0]));
+    encode_with(e, 0x8b, RBX, direct(arguments[1]));
+    load_address(e, RBP, (uintptr_t)e->anchors[0]);
 }
 
 void emit_start(emitter *e) {
