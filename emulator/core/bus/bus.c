@@ -60,18 +60,29 @@ void note_for_undo(hw_machine *m, const void *word) {
     memcpy(&m->undo[m->undo_count++].word, word, 4);
 }
 
+// Drops the operations that depend on these bytes. `changed` is what that adds to their sram_code.
+static void drop_code(hw_machine *m, uint32_t offset, uint32_t bytes, uint8_t changed) {
+    uint32_t first = MAX(offset / 2, OP_LOOKS_AHEAD) - OP_LOOKS_AHEAD;
+    for (uint32_t i = first; i < MIN((offset + bytes) / 2 + OP_LOOKS_BACK, HW_SRAM_BYTES / 2);
+         i++) {
+        m->ops[OPS_SRAM + i].kind = 0;
+        if (UNLIKELY(m->sram_code[i] & SRAM_TRANSLATED)) {
+            m->sram_code[i] += changed;
+            forget_translations(m);
+        }
+    }
+}
+
 static void sram_before_write(hw_machine *m, uint32_t offset) {
     uint8_t *watched = &m->sram_watch[offset >> WATCH_SHIFT];
     if (*watched & WATCH_CODE) {
-        // The word's two halfwords, and the operations that depend on them.
-        uint32_t first = MAX(offset / 4 * 2, OP_LOOKS_AHEAD) - OP_LOOKS_AHEAD;
-        for (uint32_t i = first; i < MIN(offset / 4 * 2 + 2 + OP_LOOKS_BACK, HW_SRAM_BYTES / 2);
-             i++) {
-            m->ops[OPS_SRAM + i].kind = 0;
-            if (UNLIKELY(m->sram_code[i] & SRAM_TRANSLATED)) {
-                m->sram_code[i]++;
-                forget_translations(m);
-            }
+        const hw_op *word = m->ops + OPS_SRAM + offset / 4 * 2;
+        bool is_code = word[0].kind || word[1].kind;
+        drop_code(m, offset & ~3u, 4, 1);
+        // The code around it is likely dead too, as the boot loader is once the stack covers it.
+        if (is_code) {
+            drop_code(m, offset & -BIT(WATCH_SHIFT), BIT(WATCH_SHIFT), 0);
+            *watched &= (uint8_t)~WATCH_CODE;
         }
     }
     if (*watched & WATCH_HOST && offset - m->watched_offset < m->watched_bytes) {

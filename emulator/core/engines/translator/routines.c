@@ -36,6 +36,7 @@ static void store_registers(builder *b) {
 static void generate_find_in_flash(builder *b, unsigned size_shift) {
     emitter *e = &b->e;
     const hw_machine *m = b->m;
+    emit_with(b, HOST_SUB, T0, T0, (XIP_BASE - SRAM_BASE) >> size_shift);
     emit_compare(e, T0, immediate(m->translator->uses_flash ? m->flash_bytes >> size_shift : 0));
     position outside = emit_branch_ahead(e, CS);
     emit_with(b, HOST_LSR, T1, T0, XIP_WORD_SHIFT - size_shift);
