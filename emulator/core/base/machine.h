@@ -93,8 +93,16 @@ enum { SRAM_TRANSLATED = 1, SRAM_TOO_CHANGEABLE = 2 * 4 };
 
 typedef struct hw_op hw_op;
 typedef struct translator translator;
+
+// The last register read, for engines/polling.h. Until a store or its stable_cycle, reading it
+// again gives the same.
+typedef struct {
+    uint32_t address, value, cycles, repeats;
+    uint64_t stable_cycle, read_cycle;
+    const hw_op *op;
+} polled_register;
+
 typedef struct pio_stream pio_stream;
-typedef struct recall recall;
 typedef struct hw_unicorn hw_unicorn;
 typedef struct hw_profile hw_profile;
 
@@ -160,7 +168,7 @@ struct hw_machine {
     } undo[UNDO_WORDS];
     uint32_t undo_count;
     idle_hint idle[2];
-    recall *recall;
+    polled_register polled;
 
     // Of the Cortex-M33's access in progress.
     const hw_cpu *storing; // NULL for DMA

@@ -28,7 +28,7 @@ static bool counts_cycles(const hw_pwm_slice *slice) {
 }
 
 static uint32_t counter(const hw_pwm_slice *slice) {
-    uint32_t count = (uint32_t)(slice->position_x16 / div_x16(slice));
+    uint32_t count = (uint32_t)slice->position_x16 / (uint32_t)div_x16(slice);
     return count <= slice->top_latched ? count : 2 * slice->top_latched + 1 - count;
 }
 

@@ -3,6 +3,7 @@
 #include "bus/bus.h"
 
 enum { CYCLES_AHB = 1, CYCLES_APB_READ = 3, CYCLES_APB_WRITE = 4 };
+enum { UNREPLICATED = 0x4000 }; // the RP2350's alias at which a narrow write's other lanes are 0
 
 static inline const bus_block *find_block(uint32_t address) {
     uint32_t slot = (address - APB_BASE) / APB_STRIDE;
@@ -92,4 +93,22 @@ static inline int read_register(hw_machine *m, const bus_block *target, uint32_t
     *value = narrow(word, address, size);
     m->reads_stable_cycle = MIN(m->reads_stable_cycle, m->read_stable_cycle);
     return address >> 28 == APB_BASE >> 28 ? CYCLES_APB_READ : CYCLES_AHB;
+}
+
+static inline int write_register(hw_machine *m, const bus_block *target, uint32_t address, int size,
+                                 uint32_t value) {
+    bool is_apb = address >> 28 == APB_BASE >> 28;
+#if CHIP_RP2350
+    m->write_bytes = (uint8_t)size;
+    m->write_lane = address & 3;
+    if (is_apb && address & UNREPLICATED) {
+        value = narrow(value, 0, size) << 8 * m->write_lane;
+        address &= ~(uint32_t)UNREPLICATED;
+        size = 4;
+    }
+#endif
+    m->disturbed = true;
+    if (out_of_reset(m, target, address))
+        target->write(m, address & ~3u, replicate(value, size));
+    return is_apb ? CYCLES_APB_WRITE : CYCLES_AHB;
 }

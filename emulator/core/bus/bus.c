@@ -4,7 +4,6 @@
 #include "bus/stream.h"
 
 enum { USB_CONTROL_BYTES = 0x100 };
-enum { UNREPLICATED = 0x4000 }; // the RP2350's alias at which a narrow write's other lanes are 0
 
 uint32_t host_read(hw_machine *m, uint32_t address) {
     uint32_t slot = (address / 4 + (address >> 11)) % HOST_CACHE_ENTRIES;
@@ -118,21 +117,9 @@ int system_write(hw_machine *m, uint32_t address, int size, uint32_t value) {
 #if CHIP_RP2350
         if (address - XIP_BASE < HW_XIP_BYTES)
             return xip_write_outside(m, address);
-        m->write_bytes = (uint8_t)size;
-        m->write_lane = address & 3;
-        if (address >> 28 == APB_BASE >> 28 && address & UNREPLICATED) {
-            value = narrow(value, 0, size) << 8 * m->write_lane;
-            address &= ~(uint32_t)UNREPLICATED;
-            size = 4;
-        }
 #endif
         const bus_block *target = find_block(address);
-        if (!target)
-            return BUS_ERROR;
-        m->disturbed = true;
-        if (out_of_reset(m, target, address))
-            target->write(m, address & ~3u, replicate(value, size));
-        return address >> 28 == APB_BASE >> 28 ? CYCLES_APB_WRITE : CYCLES_AHB;
+        return target ? write_register(m, target, address, size, value) : BUS_ERROR;
     }
     if (CHIP_RP2350 && address - SRAM_BASE < HW_SRAM_BYTES &&
         m->sram_watch[(address - SRAM_BASE) >> WATCH_SHIFT] & WATCH_RESERVED)

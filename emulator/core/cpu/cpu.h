@@ -57,7 +57,6 @@ static inline int exception_at(uint64_t bit) {
 // These return false after raising the fault; the engine then returns to the scheduler.
 bool bus_fetch(hw_machine *m, hw_cpu *cpu, uint32_t address, uint16_t *halfword);
 bool bus_load(hw_machine *m, hw_cpu *cpu, uint32_t address, int size, uint32_t *value);
-bool bus_load_word(hw_machine *m, hw_cpu *cpu, uint32_t address, uint32_t *value);
 bool bus_store(hw_machine *m, hw_cpu *cpu, uint32_t address, int size, uint32_t value);
 
 static inline bool is_device(uint32_t address) {

@@ -1,18 +1,12 @@
 // A core's way to memory and registers: alignment, the MPU, its private SIO and PPB, and then the
 // system bus. There is no write buffer, so every bus fault is precise.
-#include "bus/access.h"
-#include "cpu/cpu.h"
+#include "cpu/port.h"
 
 #define PPB_BASE 0xe0000000u
-enum { CYCLES_SIO = CHIP_RP2350 ? CYCLES_AHB : 0 };
 
 static bool refuse(hw_machine *m, enum hw_fault_cause cause, uint32_t address) {
     cpu_fault(m, cause, address);
     return false;
-}
-
-static bool is_sio(uint32_t address) {
-    return address >> 28 == SIO_BASE >> 28;
 }
 
 // The private peripheral bus serves privileged code only, and on the Cortex-M0+ only whole words.
@@ -57,28 +51,16 @@ bool bus_load(hw_machine *m, hw_cpu *cpu, uint32_t address, int size, uint32_t *
         cpu->cycle += cycles;
         return true;
     }
-    m->read_stable_cycle = 0;
     if (is_sio(address)) {
-        *value = narrow(sio_read(m, cpu, address & ~3u), address, size);
-        cpu->cycle += CYCLES_SIO;
-    } else if (reaches_ppb(cpu, address, size)) {
-        *value = narrow(nvic_read(m, cpu, address & ~3u), address, size);
-        cpu->cycle += CYCLES_AHB;
-    } else {
-        return refuse(m, HW_FAULT_BUS_READ, address);
+        *value = narrow(load_sio(m, cpu, address & ~3u), address, size);
+        return true;
     }
+    if (!reaches_ppb(cpu, address, size))
+        return refuse(m, HW_FAULT_BUS_READ, address);
+    m->read_stable_cycle = 0;
+    *value = narrow(nvic_read(m, cpu, address & ~3u), address, size);
+    cpu->cycle += CYCLES_AHB;
     m->reads_stable_cycle = MIN(m->reads_stable_cycle, m->read_stable_cycle);
-    return true;
-}
-
-// bus_load(), by the shortest way for a peripheral's register.
-bool bus_load_word(hw_machine *m, hw_cpu *cpu, uint32_t address, uint32_t *value) {
-    const bus_block *target = address < SIO_BASE ? find_block(address) : NULL;
-    if (!target || address % 4 || mpu_enabled(cpu))
-        return bus_load(m, cpu, address, 4, value);
-    m->s.at_cycle = cpu->cycle;
-    int cycles = read_register(m, target, address, 4, value);
-    cpu->cycle += cycles;
     return true;
 }
 
@@ -114,8 +96,7 @@ bool bus_store(hw_machine *m, hw_cpu *cpu, uint32_t address, int size, uint32_t 
     }
     m->disturbed = true;
     if (is_sio(address)) {
-        sio_write(m, cpu, address & ~3u, replicate(value, size));
-        cpu->cycle += CYCLES_SIO;
+        store_sio(m, cpu, address & ~3u, replicate(value, size));
     } else if (reaches_ppb(cpu, address, size)) {
         if (!CHIP_RP2350 || size == 4)
             nvic_write(m, cpu, address, value);

@@ -64,11 +64,7 @@ void translator_run(hw_machine *m, hw_cpu *cpu);
 // unicorn/link.c
 void unicorn_destroy(hw_unicorn *e);
 
-// recall.c
-recall *recall_create(void);
-bool recall_slice(hw_machine *m, hw_cpu *cpu); // returns whether the core has moved on
-
 // idle.c
-enum { LEAST_WAIT_CYCLES = 150 }; // a shorter one is quicker to run than to study
+enum { LEAST_WAIT_CYCLES = 400 }; // a shorter one is quicker to run than to study
 void idle_run(hw_machine *m, hw_cpu *cpu);
 void idle_saw_polling(hw_machine *m, const hw_cpu *cpu);

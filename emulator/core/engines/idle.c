@@ -8,9 +8,9 @@
 
 enum {
     MAX_STEPS = 240,
-    STEP_COST_CYCLES = 12, // the engine runs this many in the time that one step takes here
-    FIRST_INTERVAL_CYCLES = 256,
-    LAST_INTERVAL_CYCLES = 1 << 16,
+    STEP_COST_CYCLES = 100, // the engine runs this many in the time that one step takes here
+    FIRST_INTERVAL_CYCLES = 2048,
+    LAST_INTERVAL_CYCLES = 1 << 19,
 };
 
 typedef struct {
@@ -169,8 +169,6 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
         return;
     }
     bool back_from_interrupt = hint->was_idle && hint->ipsr == cpu->ipsr;
-    if (!polling && recall_slice(m, cpu))
-        return;
     if (cpu->cycle < hint->next_cycle && !back_from_interrupt && !polling) {
         m->limit_cycle = MIN(m->limit_cycle, hint->next_cycle);
         translator_run(m, cpu);

@@ -164,10 +164,9 @@ void ENGINE(hw_machine *m, hw_cpu *cpu) {
     bool c, v;
     uint32_t address, a, b, from_bus;
     int wait;
-    polled_register polled;
 
 resume:
-    polled = (polled_register){0};
+    forget_polled(m);
     LOAD_FLAGS();
     LOAD_CYCLES();
 #if CHIP_RP2350

@@ -1,20 +1,14 @@
 // Reading a peripheral's register, for the interpreter and the translator: the value is used again
 // until it can change, and a loop that waits for that is cut short.
 #pragma once
+#include "cpu/port.h"
 #include "engines/engines.h"
-
-// The last register read. Until a store or its stable_cycle, reading it again gives the same.
-typedef struct {
-    uint32_t address, value, cycles, repeats;
-    uint64_t stable_cycle, read_cycle;
-    const hw_op *op;
-} polled_register;
 
 enum { POLLING_REPEATS = 32 }; // how often a polling loop is pointed out to idle.c
 
-static inline void forget_polled(polled_register *polled) {
-    polled->stable_cycle = 0;
-    polled->op = NULL;
+static inline void forget_polled(hw_machine *m) {
+    m->polled.stable_cycle = 0;
+    m->polled.op = NULL;
 }
 
 // How many cycles a turn takes, if `op` is a load followed by a test of it and a branch back.
@@ -44,9 +38,9 @@ static inline void skip_tight_poll(const hw_machine *m, hw_cpu *cpu,
     }
 }
 
-// As bus_load(), to polled->value.
-static inline bool read_polled(hw_machine *m, hw_cpu *cpu, const hw_op *op, uint32_t address,
-                               polled_register *polled) {
+// As bus_load(), to m->polled.value.
+static inline bool read_polled(hw_machine *m, hw_cpu *cpu, const hw_op *op, uint32_t address) {
+    polled_register *polled = &m->polled;
     polled->repeats = op == polled->op ? polled->repeats + 1 : 0;
     polled->op = op;
     if (address == polled->address && cpu->cycle < polled->stable_cycle) {

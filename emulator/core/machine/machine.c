@@ -14,8 +14,7 @@ hw_machine *hw_create(uint32_t flash_bytes, const hw_host *host, const hw_option
     m->flash_bytes = flash_bytes;
     m->ops = calloc(op_count(flash_bytes), sizeof *m->ops);
     m->pio_streams = pio_streams_create();
-    m->recall = recall_create();
-    bool complete = m->recall && m->pio_streams && m->ops;
+    bool complete = m->pio_streams && m->ops;
     for (int i = 0; i < HW_TAPS; i++)
         complete &= (m->tap_log[i] = calloc(1, sizeof(hw_tap_log))) != NULL;
     if (!complete) {
@@ -55,7 +54,6 @@ void hw_destroy(hw_machine *m) {
         free(m->tap_log[i]);
     free(m->ops);
     free(m->pio_streams);
-    free(m->recall);
     free(m);
 }
 

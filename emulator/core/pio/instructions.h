@@ -13,6 +13,7 @@ enum { IS_PULL = 0x80, IF_THRESHOLD = 0x40, BLOCK = 0x20, IRQ_CLEAR = 0x40, IRQ_
 enum { WAIT_POLARITY = 0x80, IRQ_RELATIVE = 0x10, JMP_OPTIONS = 0x1fe0 }; // delay and condition
 enum { JMP_KIND = 0xe0e0, JMP_X_NOT_Y = X_NOT_Y << 5 };                   // opcode and condition
 enum { OPERATION_BITS = 0xe0ff, OUT_ONE_PIN = OUT << 13 | 1, NOP = MOV << 13 | Y << 5 | Y };
+enum { IN_PINS = IN << 13, PULL_NOBLOCK = PUSH_PULL << 13 | IS_PULL };
 
 static inline uint32_t low_bits(uint32_t count) {
     return (uint32_t)(BIT64(count) - 1);
@@ -97,6 +98,14 @@ static inline uint32_t mov_destination(uint32_t instruction) {
 
 // loops.c
 void pio_skip_loop(hw_pio_sm *sm, uint32_t instruction, uint64_t turn_x256, uint64_t last_cycle);
+void pio_skip_samples(hw_pio_sm *sm, uint32_t count, uint64_t turn_x256, uint64_t last_cycle);
+
+// A machine as it was at the start of its program's last lap.
+typedef struct {
+    uint64_t tick_x256;
+    uint32_t registers[7];
+} pio_lap;
+void pio_skip_laps(const hw_pio *pio, hw_pio_sm *sm, pio_lap *last, uint64_t last_cycle);
 void pio_skip_comparisons(const hw_pio *pio, hw_pio_sm *sm, const wiring *w, uint64_t last_cycle);
 void pio_skip_pin_loop(const hw_pio *pio, hw_pio_sm *sm, const wiring *w, bool pin_high,
                        uint64_t last_cycle);

@@ -83,6 +83,35 @@ void pio_skip_comparisons(const hw_pio *pio, hw_pio_sm *sm, const wiring *w, uin
     sm->tick_x256 += rounds * round_x256;
 }
 
+// A logic analyser's program is one IN PINS, which has just run. While the pins stay as they are,
+// takes the samples that fit, up to the one that pushes.
+void pio_skip_samples(hw_pio_sm *sm, uint32_t count, uint64_t turn_x256, uint64_t last_cycle) {
+    if (!sm->isr_count || sm->isr_count >= push_threshold(sm) || pio_turn_cycle(sm) > last_cycle)
+        return;
+    uint32_t wanted = (push_threshold(sm) - 1 - sm->isr_count) / count;
+    uint32_t samples = (uint32_t)MIN(wanted, room_until(sm, last_cycle) / turn_x256);
+    bool right = sm->shiftctrl & SHIFTCTRL_IN_RIGHT;
+    uint32_t isr = sm->isr, sample = isr & (right ? ~(UINT32_MAX >> count) : low_bits(count));
+    for (uint32_t i = 0; i < samples; i++)
+        isr = (right ? isr >> count : isr << count) | sample;
+    sm->isr = isr;
+    sm->isr_count += (uint8_t)(samples * count);
+    sm->tick_x256 += samples * turn_x256;
+}
+
+// A program that makes a wave, such as PWM, starts each lap with a PULL that does not block. This
+// one has just found nothing. If the last lap changed nothing, takes all but the last that fit.
+void pio_skip_laps(const hw_pio *pio, hw_pio_sm *sm, pio_lap *last, uint64_t last_cycle) {
+    uint32_t counts = sm->pc | sm->isr_count << 8 | sm->osr_count << 16;
+    pio_lap lap = {sm->tick_x256, {counts, sm->x, sm->y, sm->isr, sm->osr, pio->out, pio->oe}};
+    if (last->tick_x256 && !memcmp(lap.registers, last->registers, sizeof lap.registers) &&
+        pio_turn_cycle(sm) <= last_cycle) {
+        uint64_t lap_x256 = lap.tick_x256 - last->tick_x256;
+        lap.tick_x256 = sm->tick_x256 += room_until(sm, last_cycle) / lap_x256 * lap_x256;
+    }
+    *last = lap;
+}
+
 // How often the instruction after the OUT at `pc` is sure to lead back to it. It may count down.
 static uint32_t rounds_left(hw_pio_sm *sm, uint32_t pc, uint32_t second, uint32_t **counter) {
     uint32_t condition = FIELD(second, CONDITION), threshold = pull_threshold(sm);

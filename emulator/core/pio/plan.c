@@ -41,9 +41,10 @@ static uint64_t next_awaited_pwm_edge(const hw_machine *m, uint32_t awaited) {
 // A run to the machine's next stall, one of `effects`, or a change of `pins`.
 static pio_limits to_next_stop(const hw_machine *m, const hw_pio_sm *sm, uint32_t effects,
                                uint32_t pins) {
-    effects |= PIO_STALLED | PIO_USED_IRQ | PIO_TESTED_PINS | PIO_READ_STATUS;
-    if (sm->traits & PIO_SAMPLED_PINS)
-        effects |= PIO_READ_ISR;
+    effects |= PIO_STALLED | PIO_USED_IRQ | PIO_READ_STATUS;
+    // Only the system moves a solitary machine's inputs, and that makes a new plan.
+    if (!sm->solitary || m->s.paired || m->s.timing == 1)
+        effects |= PIO_TESTED_PINS | (sm->traits & PIO_SAMPLED_PINS ? PIO_READ_ISR : 0);
     if (pins & pio_writable_pins(sm))
         effects |= PIO_MOVED_PINS;
     return (pio_limits){.last_cycle = pio_turn_cycle(sm) + HORIZON_CYCLES,

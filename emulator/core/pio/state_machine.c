@@ -371,6 +371,9 @@ pio_outcome pio_run(hw_pio *pio, int index, const pio_limits *limits) {
     uint32_t left = enabled ? limits->instructions : 1;
     const uint32_t clock = limits->clock, data = limits->data;
     pio_outcome outcome = {.out = pio->out};
+    const bool may_lap =
+        skips && limits->skip_comparisons && !clock && !(sm->traits & ~(PIO_PULLED | PIO_READ_ISR));
+    pio_lap lap = {0};
     do {
         uint64_t cycle = pio_turn_cycle(sm);
         outcome.tick_x256 = sm->tick_x256;
@@ -413,7 +416,17 @@ pio_outcome pio_run(hw_pio *pio, int index, const pio_limits *limits) {
                    skips && limits->skip_comparisons && left > 1 && source == HW_PIO_MEMORY &&
                    !((out ^ pio->out) | (oe ^ pio->oe))) {
             pio_skip_comparisons(pio, sm, &w, last_cycle);
+        } else if (UNLIKELY(effects == PIO_SAMPLED_PINS) && (instruction & JMP_KIND) == IN_PINS &&
+                   skips && left > 1 && source == HW_PIO_MEMORY && sm->pc == pc && !w.side_pins &&
+                   cycle > pio->pins_cycle + PIO_SYNC_CYCLES && !(effects & final_effects)) {
+            pio_skip_samples(sm, one_to_32(instruction), turn_x256, last_cycle);
+        } else if (UNLIKELY((instruction & OPERATION_BITS) == PULL_NOBLOCK) && may_lap &&
+                   !effects && !sm->tx.level && left > 1 && source == HW_PIO_MEMORY &&
+                   oe == pio->oe && !((out ^ pio->out) & watched_pins)) {
+            pio_skip_laps(pio, sm, &lap, last_cycle);
         }
+        if (effects & PIO_PULLED)
+            lap.tick_x256 = 0;
 
         if (((out ^ pio->out) & watched_pins) | (oe ^ pio->oe)) {
             effects |= PIO_MOVED_PINS;

@@ -70,12 +70,12 @@ typedef union {
     float narrow;
 } real;
 
-static double take(call *c) {
+static inline double take(call *c) {
     uint64_t bits = flush(take_bits(c, c->is_double), c->is_double);
     return c->is_double ? (real){.wide_bits = bits}.wide : (real){.bits = (uint32_t)bits}.narrow;
 }
 
-static void give(call *c, double x) {
+static inline void give(call *c, double x) {
     uint64_t bits = c->is_double ? (real){.wide = x}.wide_bits : (real){.narrow = (float)x}.bits;
     give_bits(c, c->is_double, flush(bits, c->is_double));
 }
@@ -95,14 +95,20 @@ static double arithmetic(enum routine routine, double x, double y) {
     return routine >= MUL && !signbit(x) != !signbit(y) ? -INFINITY : INFINITY;
 }
 
+// ilogb() of a normal number, less a constant and without a call.
+static int exponent_of(double x) {
+    return (real){.wide = x}.wide_bits >> 52 & 0x7ff;
+}
+
 // What it costs to line up the mantissas, and to shift back the bits that cancelled.
 static uint32_t adding_cycles(bool is_double, double x, double y, double sum) {
     if (x == 0 || y == 0 || isinf(x) || isinf(y))
         return 0;
-    int larger = MAX(ilogb(x), ilogb(y)), gap = larger - MIN(ilogb(x), ilogb(y));
+    int larger = MAX(exponent_of(x), exponent_of(y)),
+        gap = larger - MIN(exponent_of(x), exponent_of(y));
     if (gap >= (is_double ? 60 : 30))
         return 0;
-    int cancelled = sum == 0 || isinf(sum) ? 0 : MAX(larger - ilogb(sum), 0);
+    int cancelled = sum == 0 || isinf(sum) ? 0 : MAX(larger - exponent_of(sum), 0);
     return is_double ? (gap < 32 ? 6 : 20) + 7 * cancelled : 3 + 6 * cancelled;
 }
 

@@ -90,7 +90,7 @@ PROFILE_STACK();
 NEXT(CYCLES_BASIC + op->rm);
 
 move_floats : BEFORE_BUS();
-forget_polled(&polled);
+forget_polled(m);
 if (UNLIKELY(!transfer_floats(m, cpu, op)))
     goto fault;
 PROFILE_ACCESS(op->rm);
@@ -100,7 +100,7 @@ NEXT(CYCLES_BASIC);
 
 COPROCESSOR : BEFORE_BUS();
 SAVE_FLAGS();
-polled.stable_cycle = 0;
+m->polled.stable_cycle = 0;
 IF_PROFILING(if (reads_pins(op)) profile_poll_register(core, cell, CYCLE_NOW));
 if (UNLIKELY(!coprocessor_run(m, cpu, op->imm)))
     goto fault;

@@ -33,7 +33,7 @@
     if (sizeof(type) == 4 && address >= APB_BASE)                                                  \
         goto load_register;                                                                        \
     BEFORE_BUS();                                                                                  \
-    polled.stable_cycle = 0;                                                                       \
+    m->polled.stable_cycle = 0;                                                                    \
     if (UNLIKELY(!bus_load(m, cpu, address, sizeof(type), &from_bus)))                             \
         goto fault;                                                                                \
     RD = (uint32_t)(type)from_bus;                                                                 \
@@ -46,7 +46,7 @@
     address = (where);                                                                             \
     STORE_QUICKLY(type, );                                                                         \
     BEFORE_BUS();                                                                                  \
-    forget_polled(&polled);                                                                        \
+    forget_polled(m);                                                                              \
     if (UNLIKELY(!bus_store(m, cpu, address, sizeof(type), RD)))                                   \
         goto fault;                                                                                \
     PROFILE_ACCESS(1);                                                                             \
@@ -65,7 +65,7 @@
         }                                                                                          \
     } else {                                                                                       \
         BEFORE_BUS();                                                                              \
-        polled.stable_cycle = 0;                                                                   \
+        m->polled.stable_cycle = 0;                                                                \
         if (!load_list(m, cpu, address, op->imm))                                                  \
             goto fault;                                                                            \
         PROFILE_ACCESS(op->rm);                                                                    \
@@ -84,7 +84,7 @@
         }                                                                                          \
     } else {                                                                                       \
         BEFORE_BUS();                                                                              \
-        polled.stable_cycle = 0;                                                                   \
+        m->polled.stable_cycle = 0;                                                                \
         if (!store_list(m, cpu, address, op->imm))                                                 \
             goto fault;                                                                            \
         PROFILE_ACCESS(op->rm);                                                                    \
@@ -109,11 +109,11 @@ STORE(STRB_IMM, uint8_t, RN + op->imm);
 
 load_register : PROFILE_REGISTER_READ();
 BEFORE_BUS();
-if (UNLIKELY(!read_polled(m, cpu, op, address, &polled)))
+if (UNLIKELY(!read_polled(m, cpu, op, address)))
     goto fault;
 LOAD_CYCLES();
-IF_PROFILING(if (polled.cycles > 1) profile_stall(core, HW_COUNT_WAITING, polled.cycles - 1));
-RD = polled.value;
+IF_PROFILING(if (m->polled.cycles > 1) profile_stall(core, HW_COUNT_WAITING, m->polled.cycles - 1));
+RD = m->polled.value;
 NEXT_OF_ANY_LENGTH(CYCLES_BASIC);
 
 PUSH : GUARD_STACK(cpu->r[SP] - op->rm * 4u);

@@ -49,9 +49,9 @@ NEXT(CYCLES_BASIC + 2);
 TRANSFER
     : IF_PROFILING(address = transfer_address(cpu, op); if (!(op->mode & LOADS)) PROFILE_STORE());
 BEFORE_BUS();
-polled.stable_cycle = 0;
+m->polled.stable_cycle = 0;
 if (!(op->mode & LOADS))
-    forget_polled(&polled);
+    forget_polled(m);
 if (UNLIKELY(!transfer_run(m, cpu, op)))
     goto fault;
 PROFILE_ACCESS(op->bytes == 8 ? 2 : 1);

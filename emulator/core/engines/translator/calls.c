@@ -2,7 +2,6 @@
 //
 // Each is given the cycles left after the block's, and gives those that are left then. Or it gives
 // CORE_IS_EXACT or FOR_THE_INTERPRETER, and generated code stops.
-#include "bus/access.h"
 #include "engines/translator/running.h"
 #ifdef HOST_IS_KNOWN
 
@@ -72,19 +71,14 @@ static inline int32_t finish_transfer(hw_machine *m, hw_cpu *cpu, const site *s,
 
 static int32_t load(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) {
     const instruction *in = &s->in;
-    polled_register *polled = &m->translator->polled;
     uint32_t nz = begin(m, cpu, s, left), address = address_of(cpu, in), value;
     if (UNLIKELY(is_unusual(in, address)))
         return stop(cpu, nz, FOR_THE_INTERPRETER);
-    if (in->bytes == 4 && address >= APB_BASE) {
-        if (UNLIKELY(!read_polled(m, cpu, s->op, address, polled)))
-            return stop(cpu, nz, CORE_IS_EXACT);
-        value = polled->value;
-    } else if (is_flash(address) && !(address & (in->bytes - 1u)) && m->translator->uses_flash) {
+    if (is_flash(address) && !(address & (in->bytes - 1u)) && m->translator->uses_flash) {
         value = read_bytes(m->flash + (address & (m->flash_bytes - 1)), in->bytes);
         cpu->cycle += CYCLES_AHB + (uint64_t)xip_wait(m, address);
     } else {
-        polled->stable_cycle = 0;
+        m->polled.stable_cycle = 0;
         if (!bus_load(m, cpu, address, in->bytes, &value))
             return stop(cpu, nz, CORE_IS_EXACT);
     }
@@ -97,10 +91,32 @@ static int32_t store(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) {
     uint32_t nz = begin(m, cpu, s, left), address = address_of(cpu, in);
     if (UNLIKELY(is_unusual(in, address)))
         return stop(cpu, nz, FOR_THE_INTERPRETER);
-    forget_polled(&m->translator->polled);
+    forget_polled(m);
     if (UNLIKELY(!bus_store(m, cpu, address, in->bytes, *data_of(cpu, in))))
         return stop(cpu, nz, CORE_IS_EXACT);
     return finish_transfer(m, cpu, s, nz);
+}
+
+// Registers are mostly reached by a plain LDR or STR with an offset.
+static int32_t load_word(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) {
+    uint32_t address = cpu->r[s->in.rn] + s->in.imm;
+    if (address < APB_BASE)
+        return load(m, cpu, s, left);
+    uint32_t nz = begin(m, cpu, s, left);
+    if (UNLIKELY(!read_polled(m, cpu, s->op, address)))
+        return stop(cpu, nz, CORE_IS_EXACT);
+    cpu->r[s->in.rd] = m->polled.value;
+    cpu->cycle += s->in.cycles - 1u;
+    return finish(m, cpu, s, nz);
+}
+
+static int32_t store_word(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) {
+    uint32_t nz = begin(m, cpu, s, left);
+    forget_polled(m);
+    if (UNLIKELY(!bus_store_word(m, cpu, cpu->r[s->in.rn] + s->in.imm, cpu->r[s->in.rd])))
+        return stop(cpu, nz, CORE_IS_EXACT);
+    cpu->cycle += s->in.cycles - 1u;
+    return finish(m, cpu, s, nz);
 }
 
 static int32_t execute(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) {
@@ -108,7 +124,7 @@ static int32_t execute(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) 
     uint32_t nz = begin(m, cpu, s, left);
     if (in->kind == OP_SYSTEM) {
         unpack_nz(cpu, nz);
-        forget_polled(&m->translator->polled);
+        forget_polled(m);
         cpu_system_instruction(m, cpu, (uint16_t)in->imm, (uint16_t)(in->imm >> 16));
         note_fpu_level(m, cpu);
         bool goes_on = cpu->r[PC] == in->pc + in->length && can_pack_nz(cpu);
@@ -119,7 +135,7 @@ static int32_t execute(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) 
         cpu->r[in->rd] = dsp_run(cpu, s->op);
     } else if (in->kind == OP_COPROCESSOR) {
         unpack_nz(cpu, nz);
-        m->translator->polled.stable_cycle = 0;
+        m->polled.stable_cycle = 0;
         if (!coprocessor_run(m, cpu, in->imm))
             return CORE_IS_EXACT;
         if (UNLIKELY(!can_pack_nz(cpu))) {
@@ -138,6 +154,7 @@ static int32_t execute(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left) 
     return finish(m, cpu, s, nz);
 }
 
-callee *const callees[] = {
-    [CALL_FETCH] = fetch, [CALL_LOAD] = load, [CALL_STORE] = store, [CALL_EXECUTE] = execute};
+callee *const callees[] = {[CALL_FETCH] = fetch,         [CALL_LOAD] = load,
+                           [CALL_LOAD_WORD] = load_word, [CALL_STORE_WORD] = store_word,
+                           [CALL_STORE] = store,         [CALL_EXECUTE] = execute};
 #endif

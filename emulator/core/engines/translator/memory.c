@@ -80,12 +80,13 @@ void generate_transfer(builder *b, const instruction *in) {
     unsigned size_shift = (unsigned)lowest_bit(in->bytes);
     if (!load_literal(b, in)) {
         find_in_sram(b, in, size_shift, in->bytes);
+        bool is_plain_word = in->bytes == 4 && in->rn != PC && !(in->mode & ~LOADS) && !in->step;
         if (in->mode & LOADS) {
-            add_detour(b, CS, DETOUR_FLASH, CALL_LOAD);
+            add_detour(b, CS, DETOUR_FLASH, CALL_LOAD + is_plain_word);
         } else {
-            add_detour(b, CS, DETOUR_CALL, CALL_STORE);
+            add_detour(b, CS, DETOUR_CALL, CALL_STORE + is_plain_word);
             compare_watch(b, size_shift, 0);
-            add_detour(b, NE, DETOUR_CALL, CALL_STORE);
+            add_detour(b, NE, DETOUR_CALL, CALL_STORE + is_plain_word);
         }
         place memory = element(b->m->s.sram, T0, size_shift, in->bytes);
         move_data(b, in, data_register(b, in, in->rd),

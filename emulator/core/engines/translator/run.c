@@ -88,7 +88,7 @@ void translator_run(hw_machine *m, hw_cpu *cpu) {
     const core_code *core = &t->core[cpu->id & 1];
     while (cpu->cycle < m->limit_cycle && LIKELY(m->translator)) {
         const site *s = site_at(m, core, cpu->r[PC]);
-        forget_polled(&t->polled);
+        forget_polled(m);
         uint64_t spell_cycles = !s                     ? (warm(m, cpu, false) ? 0 : SPELL_CYCLES)
                                 : may_enter(m, cpu, s) ? enter(m, cpu, core, s)
                                                        : 1;

@@ -38,7 +38,15 @@ enum exit_reason {
 };
 
 // calls.c
-enum call { CALL_FETCH, CALL_LOAD, CALL_STORE, CALL_EXECUTE, CALLS };
+enum call {
+    CALL_FETCH,
+    CALL_LOAD,
+    CALL_LOAD_WORD,
+    CALL_STORE,
+    CALL_STORE_WORD,
+    CALL_EXECUTE,
+    CALLS
+};
 typedef int32_t callee(hw_machine *m, hw_cpu *cpu, const site *s, int32_t left);
 extern callee *const callees[CALLS];
 
@@ -60,7 +68,6 @@ struct translator {
     bool uses_flash, may_fuse;
     uint16_t heat[HEAT_SLOTS], hot;
     uint64_t flush_cycle;
-    polled_register polled;
     hw_translator_counts counts;
     builder *builder;
 };
