@@ -5,7 +5,6 @@
 #ifdef __GNUC__
 #define LIKELY(x) __builtin_expect(!!(x), 1)
 #define UNLIKELY(x) __builtin_expect(!!(x), 0)
-#define PREFETCH(address) __builtin_prefetch(address)
 static inline int lowest_bit(uint64_t x) {
     return __builtin_ctzll(x);
 }
@@ -16,7 +15,6 @@ static inline int highest_bit(uint64_t x) {
 #include <intrin.h>
 #define LIKELY(x) (x)
 #define UNLIKELY(x) (x)
-#define PREFETCH(address) ((void)(address))
 static inline int lowest_bit(uint64_t x) {
     unsigned long index;
     _BitScanForward64(&index, x);

@@ -7,7 +7,7 @@
 #ifdef HOST_IS_KNOWN
 
 // The interpreter runs a block that the time slice ends in, so a long one is cut.
-enum { BLOCK_CYCLES = 24, BLOCK_SITES = 24, IT_SITES = 5 };
+enum { BLOCK_CYCLES = 12, BLOCK_SITES = 16, IT_SITES = 5 };
 
 static bool describe_at(hw_machine *m, uint32_t pc, uint8_t itstate, site *s) {
     const hw_op *op = op_home(m, pc);
