@@ -21,7 +21,7 @@ LINK_FLAGS := -shared $(if $(filter Darwin,$(shell uname)),-undefined dynamic_lo
 C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
 PACKAGES := cli emulator firmware hal
 
-.PHONY: demo test corpus-test mutation-test sanitize sanitized-cores fuzz lint links types format bench compatibility core cores $(CHIPS) bytecode portable rom wheel clean
+.PHONY: demo test corpus-test mutation-test sanitize sanitized-cores fuzz lint links types format bench compatibility core cores $(CHIPS) bytecode rom wheels clean
 
 # pip has just built the core in a new clone, and without -Werror, which another compiler may trip.
 demo: $(READY) links
@@ -82,16 +82,8 @@ bytecode: $(READY)
 rom: $(READY)
 	$(BIN)/python -m hwgame.emulator.rom.build
 
-# The core alone, for each system that has a wheel. Nothing is run.
-PORTABLE := x86_64-windows-gnu x86_64-macos aarch64-macos aarch64-linux-gnu x86_64-linux-musl
-portable: $(foreach chip,$(CHIPS),$(PORTABLE:%=build/portable/%/$(chip).so))
-
-build/portable/%.so: $(CORE_SOURCES) $(CORE_HEADERS) $(CHIPS:%=build/chip/%/module.c) | $(READY)
-	@mkdir -p $(@D) && echo cc $* && $(BIN)/python -m ziglang cc -target $(*D) -shared -Ibuild/chip/$(*F) \
-		$(filter-out -g -fvisibility=%,$(CORE_FLAGS)) $(WARNINGS) $(CORE_SOURCES) -o $@
-
-wheel: $(READY)
-	$(BIN)/python -m build
+wheels: $(READY)
+	$(BIN)/python -m release.wheels
 
 clean:
 	rm -rf build dist emulator/_core*.*

@@ -1,4 +1,4 @@
-"""Run the corpus with the shortcuts on, with them off and on Unicorn, and compare the results.
+"""Run the corpus as usual, on the interpreter without shortcuts, and on Unicorn, and compare the results.
 
 With --released, compare with what version 0.1.0 gave instead: stored traces in time depend on that.
 Images for outside hardware are left out, since some take many minutes without the shortcuts.
@@ -43,7 +43,13 @@ def outcome(case: Case, seconds: float, shortcuts: bool = True, **options: Any) 
 
 def unlike_other_engines(seconds: float, case: Case) -> str:
     run = partial(outcome, case, seconds)
-    usual, others = run(), {"no shortcuts": run(shortcuts=False), "unicorn": run(engine="unicorn")}
+    usual, others = (
+        run(),
+        {
+            "the interpreter without shortcuts": run(shortcuts=False, engine="interpreter"),
+            "unicorn": run(engine="unicorn"),
+        },
+    )
     return " and ".join(name for name, other in others.items() if other != usual)
 
 

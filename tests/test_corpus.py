@@ -100,4 +100,4 @@ def test_shortcuts_and_engines_change_nothing(boot, name):
         ram = machine.read_memory(0x2000_0000, 0x4_2000)
         return machine.cycles, pictures, hash(ram), hash(machine.take_sound().tobytes())
 
-    assert outcome() == outcome(shortcuts=False) == outcome(engine="unicorn")
+    assert outcome() == outcome(shortcuts=False, engine="interpreter") == outcome(engine="unicorn")

@@ -68,7 +68,9 @@ def test_pauses_change_nothing(cores, pauses_ns):
 
 @EACH_CORE_COUNT
 @pytest.mark.parametrize(
-    "options", [{"shortcuts": False}, {"engine": "unicorn"}], ids=["no-shortcuts", "unicorn"]
+    "options",
+    [{"shortcuts": False}, {"engine": "interpreter"}, {"engine": "unicorn"}],
+    ids=["no-shortcuts", "interpreter", "unicorn"],
 )
 def test_shortcuts_and_engines_change_nothing(cores, options):
     assert play(cores, random_pauses(9), **options) == unbroken(cores)

@@ -5,7 +5,7 @@ import re
 import numpy as np
 import pytest
 
-from hwgame.emulator.machine import MachineFault
+from hwgame.emulator.machine import ENGINES, MachineFault
 from support.cases import MS, Case, run_case
 from support.firmware import SOURCES
 
@@ -17,7 +17,7 @@ CASES = [
     for name in re.findall(r"^CASE\w*\((\w+)\)", (SOURCES / f"{program}.c").read_text(), re.M)
 ]
 RAM, RAM_BYTES = 0x2000_0000, 0x4_2000
-EACH_ENGINE = pytest.mark.parametrize("engine", ["native", "unicorn"])
+EACH_ENGINE = pytest.mark.parametrize("engine", ENGINES)
 
 
 def outcome(program, name, **options):
@@ -28,7 +28,7 @@ def outcome(program, name, **options):
 
 @pytest.mark.parametrize(("program", "name"), CASES)
 def test_case(program, name):
-    expected = outcome(program, name, shortcuts=False)
+    expected = outcome(program, name, shortcuts=False, engine="interpreter")
     assert outcome(program, name) == expected
     assert outcome(program, name, engine="unicorn") == expected
 
@@ -69,9 +69,10 @@ def test_drawing_into_a_frame_that_is_being_sent_tears_it():
     assert np.flatnonzero(picture[:, 0, 0]).tolist() == list(range(121, 240))
 
 
-def test_recalling_a_repeated_sum_changes_nothing():
+def test_a_sum_that_one_core_repeats_follows_what_the_other_writes():
     name = "a_repeated_sum_follows_its_data_and_its_code"
     plain, quick = (
-        outcome("two_cores", name, limit_ns=900 * MS, shortcuts=s) for s in (False, True)
+        outcome("two_cores", name, limit_ns=900 * MS, engine=engine)
+        for engine in ("interpreter", "native")
     )
     assert plain == quick

@@ -19,7 +19,7 @@ def outcome(machine):
 
 @cases("m33.c")
 def test_case(case):
-    ways = ({}, {"shortcuts": False}, {"engine": "unicorn"})
+    ways = ({}, {"shortcuts": False, "engine": "interpreter"}, {"engine": "unicorn"})
     native, *others = (outcome(start(case, **way).finish().machine) for way in ways)
     assert [other == native for other in others] == [True, True]
 

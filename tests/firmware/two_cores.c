@@ -155,7 +155,7 @@ CASE(core_1_stops_while_held_and_can_be_launched_again) {
     CHECK_EQ(fifo_pop(), 1);
 }
 
-/* Core 1 repeats one sum, which the emulator may recall. Core 0 changes its data, then its code. */
+/* Core 1 repeats one sum. Core 0 changes its data, then its code. */
 static volatile uint8_t history[8];
 static volatile uint16_t sum_code[] = {
     0x2200, /*    movs r2, #0 */

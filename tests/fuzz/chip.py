@@ -3,6 +3,7 @@
 import struct
 from contextlib import nullcontext, suppress
 
+from hwgame.emulator import machine as engines
 from hwgame.emulator._core import lib
 from hwgame.emulator.fault import MachineFault
 from hwgame.emulator.machine import Machine
@@ -126,6 +127,7 @@ def disturb(chance, machine):
 
 class Cores:
     def __init__(self, folder):
+        engines.TRANSLATE_AFTER = 1  # so that the random programs run as generated code
         self.machines = busy_machines(folder)
 
     def cases(self, chance):

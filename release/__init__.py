@@ -1,0 +1,1 @@
+"""Builds the wheels, and runs them on other systems."""
