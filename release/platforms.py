@@ -41,7 +41,8 @@ SYSTEMS = {
         "win-64",
         ("win_amd64",),
         "Lib/site-packages",
-        "export WINEPREFIX={home}/wine WINEDEBUG=-all WINEDLLOVERRIDES='ucrtbase=n;mscoree=;mshtml='\n"
+        "export WINEPREFIX={home}/wine WINEDEBUG=-all\n"
+        "export WINEDLLOVERRIDES='ucrtbase=n;mscoree=;mshtml='\n"
         'exec wine {home}/python.exe "$@"',
         ("wine",),
     ),

@@ -160,6 +160,7 @@ class Cores:
 
 class Rp2350Cores(Cores):
     def __init__(self, _):
+        engines.TRANSLATE_AFTER = 1
         self.machines = []
         for name in ("picopad2", "thumby-color"):
             board = find_board(name)

@@ -59,14 +59,37 @@ void note_for_undo(hw_machine *m, const void *word) {
     memcpy(&m->undo[m->undo_count++].word, word, 4);
 }
 
-// Drops the operations that depend on these bytes. `changed` is what that adds to their sram_code.
-static void drop_code(hw_machine *m, uint32_t offset, uint32_t bytes, uint8_t changed) {
-    uint32_t first = MAX(offset / 2, OP_LOOKS_AHEAD) - OP_LOOKS_AHEAD;
-    for (uint32_t i = first; i < MIN((offset + bytes) / 2 + OP_LOOKS_BACK, HW_SRAM_BYTES / 2);
-         i++) {
+typedef struct {
+    uint32_t first, end;
+} halfwords;
+
+// Those of SRAM whose operations depend on these bytes.
+static halfwords code_near(uint32_t offset, uint32_t bytes) {
+    return (halfwords){MAX(offset / 2, OP_LOOKS_AHEAD) - OP_LOOKS_AHEAD,
+                       MIN((offset + bytes) / 2 + OP_LOOKS_BACK, HW_SRAM_BYTES / 2)};
+}
+
+// Code around code that is overwritten is likely dead too, as the boot loader is once the stack
+// covers it. Stores there can then take the quick way again.
+static void stop_watching_code(hw_machine *m, uint32_t granule) {
+    halfwords near = code_near(granule << WATCH_SHIFT, BIT(WATCH_SHIFT));
+    for (uint32_t i = near.first; i < near.end; i++)
+        if (m->sram_code[i] & SRAM_TRANSLATED)
+            return;
+    for (uint32_t i = near.first; i < near.end; i++)
+        m->ops[OPS_SRAM + i].kind = 0;
+    m->sram_watch[granule] &= (uint8_t)~WATCH_CODE;
+}
+
+static void drop_code(hw_machine *m, uint32_t word_offset) {
+    const hw_op *word = m->ops + OPS_SRAM + word_offset / 2;
+    if (word[0].kind || word[1].kind)
+        stop_watching_code(m, word_offset >> WATCH_SHIFT);
+    halfwords near = code_near(word_offset, 4);
+    for (uint32_t i = near.first; i < near.end; i++) {
         m->ops[OPS_SRAM + i].kind = 0;
         if (UNLIKELY(m->sram_code[i] & SRAM_TRANSLATED)) {
-            m->sram_code[i] += changed;
+            m->sram_code[i]++;
             forget_translations(m);
         }
     }
@@ -74,16 +97,8 @@ static void drop_code(hw_machine *m, uint32_t offset, uint32_t bytes, uint8_t ch
 
 static void sram_before_write(hw_machine *m, uint32_t offset) {
     uint8_t *watched = &m->sram_watch[offset >> WATCH_SHIFT];
-    if (*watched & WATCH_CODE) {
-        const hw_op *word = m->ops + OPS_SRAM + offset / 4 * 2;
-        bool is_code = word[0].kind || word[1].kind;
-        drop_code(m, offset & ~3u, 4, 1);
-        // The code around it is likely dead too, as the boot loader is once the stack covers it.
-        if (is_code) {
-            drop_code(m, offset & -BIT(WATCH_SHIFT), BIT(WATCH_SHIFT), 0);
-            *watched &= (uint8_t)~WATCH_CODE;
-        }
-    }
+    if (*watched & WATCH_CODE)
+        drop_code(m, offset & ~3u);
     if (*watched & WATCH_HOST && offset - m->watched_offset < m->watched_bytes) {
         m->watched_bytes = 0;
         m->disturbed = true;

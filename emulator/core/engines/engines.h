@@ -65,6 +65,6 @@ void translator_run(hw_machine *m, hw_cpu *cpu);
 void unicorn_destroy(hw_unicorn *e);
 
 // idle.c
-enum { LEAST_WAIT_CYCLES = 400 }; // a shorter one is quicker to run than to study
+enum { LEAST_WAIT_CYCLES = 150 }; // a shorter one is quicker to run than to study
 void idle_run(hw_machine *m, hw_cpu *cpu);
 void idle_saw_polling(hw_machine *m, const hw_cpu *cpu);

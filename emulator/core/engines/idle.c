@@ -8,10 +8,19 @@
 
 enum {
     MAX_STEPS = 240,
-    STEP_COST_CYCLES = 100, // the engine runs this many in the time that one step takes here
-    FIRST_INTERVAL_CYCLES = 2048,
-    LAST_INTERVAL_CYCLES = 1 << 19,
+    STEP_COST_CYCLES = 12, // the interpreter runs this many in the time that one step takes here
+    FIRST_INTERVAL_CYCLES = 256,
+    LAST_INTERVAL_CYCLES = 1 << 16,
 };
+
+// How many times faster than the interpreter the core runs. Searches are that much rarer.
+static uint32_t pace(const hw_machine *m) {
+    return m->translator && !m->profile ? 8 : 1;
+}
+
+static uint32_t least_wait_cycles(const hw_machine *m) {
+    return pace(m) > 1 ? QUANTUM_CYCLES + LEAST_WAIT_CYCLES : LEAST_WAIT_CYCLES;
+}
 
 typedef struct {
     uint32_t r[16], other_sp, flags;
@@ -120,7 +129,7 @@ static enum finding skip_turns(hw_machine *m, hw_cpu *cpu, const turn *t, uint64
     cpu->cycle += skipped;
     m->limit_cycle = end;
     bool cut_short = end == m->s.slice_end_cycle && (m->s.cpu[0].sleep || m->s.cpu[1].sleep);
-    return skipped > steps * STEP_COST_CYCLES || cut_short ? FOUND_WAIT : FOUND_WORK;
+    return skipped > steps * STEP_COST_CYCLES * pace(m) || cut_short ? FOUND_WAIT : FOUND_WORK;
 }
 
 static enum finding look_for_wait(hw_machine *m, hw_cpu *cpu) {
@@ -155,8 +164,9 @@ static enum finding look_for_wait(hw_machine *m, hw_cpu *cpu) {
     return FOUND_WORK;
 }
 
-static uint32_t back_off(uint32_t interval_cycles) {
-    return MIN(interval_cycles * 2 + FIRST_INTERVAL_CYCLES, LAST_INTERVAL_CYCLES);
+static uint32_t back_off(const hw_machine *m, uint32_t interval_cycles) {
+    return MIN(interval_cycles * 2 + FIRST_INTERVAL_CYCLES * pace(m),
+               LAST_INTERVAL_CYCLES * pace(m));
 }
 
 void idle_run(hw_machine *m, hw_cpu *cpu) {
@@ -164,7 +174,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
     bool polling = hint->polling;
     hint->polling = false;
     if (!m->options.shortcuts || mpu_enabled(cpu) ||
-        m->limit_cycle - cpu->cycle < LEAST_WAIT_CYCLES) {
+        m->limit_cycle - cpu->cycle < least_wait_cycles(m)) {
         translator_run(m, cpu);
         return;
     }
@@ -180,16 +190,16 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
     m->stepping = false;
     if (found == FOUND_WAIT) {
         // The engine itself reports the next wait on a register, so it needs no search.
-        *hint = (idle_hint){.next_cycle = m->s.slice_end_cycle + LAST_INTERVAL_CYCLES,
+        *hint = (idle_hint){.next_cycle = m->s.slice_end_cycle + LAST_INTERVAL_CYCLES * pace(m),
                             .interval_cycles = polling ? hint->interval_cycles : 0,
                             .was_idle = !polling,
                             .ipsr = ipsr};
         translator_run(m, cpu);
     } else if (found == FOUND_WORK && polling) {
-        hint->poll_interval_cycles = back_off(hint->poll_interval_cycles);
+        hint->poll_interval_cycles = back_off(m, hint->poll_interval_cycles);
         hint->next_poll_cycle = cpu->cycle + hint->poll_interval_cycles;
     } else if (found == FOUND_WORK) {
-        hint->interval_cycles = back_off(hint->interval_cycles);
+        hint->interval_cycles = back_off(m, hint->interval_cycles);
         hint->next_cycle = cpu->cycle + hint->interval_cycles;
         hint->was_idle = false;
     }
@@ -198,7 +208,7 @@ void idle_run(hw_machine *m, hw_cpu *cpu) {
 void idle_saw_polling(hw_machine *m, const hw_cpu *cpu) {
     idle_hint *hint = &m->idle[cpu->id];
     if (m->options.shortcuts && cpu->cycle >= hint->next_poll_cycle &&
-        m->s.slice_end_cycle > cpu->cycle + LEAST_WAIT_CYCLES) {
+        m->s.slice_end_cycle > cpu->cycle + least_wait_cycles(m)) {
         hint->polling = true;
         leave_engine(m);
     }

@@ -92,7 +92,7 @@ bool translate(hw_machine *m, hw_cpu *cpu, uint32_t pc, bool is_target) {
     if (t->site_count + REGION_SITES > MOST_SITES || t->used_bytes + 2 * REGION_BYTES > CACHE_BYTES)
         translator_flush(m);
     uint32_t first = t->site_count;
-    find_region(m, core, pc, is_target);
+    plan_region(m, core, pc, is_target);
     if (t->site_count == first)
         return false;
     t->counts.instructions += t->site_count - first;

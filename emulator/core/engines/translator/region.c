@@ -101,7 +101,7 @@ static void divide_into_blocks(hw_machine *m, core_code *core, site *first, site
     }
 }
 
-void find_region(hw_machine *m, core_code *core, uint32_t pc, bool is_target) {
+void plan_region(hw_machine *m, core_code *core, uint32_t pc, bool is_target) {
     translator *t = m->translator;
     site *first = &t->sites[t->site_count];
     collect(m, core, pc);

@@ -99,7 +99,7 @@ void translator_flush(hw_machine *m);
 bool translate(hw_machine *m, hw_cpu *cpu, uint32_t pc, bool is_target); // false if nothing came
 
 // region.c. Adds sites for the code that has run and can be reached from `pc`.
-void find_region(hw_machine *m, core_code *core, uint32_t pc, bool is_target);
+void plan_region(hw_machine *m, core_code *core, uint32_t pc, bool is_target);
 
 // routines.c and generate.c. These give the code for t->used_bytes onwards.
 builder *builder_create(void);
