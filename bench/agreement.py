@@ -1,4 +1,4 @@
-"""Run the corpus as usual, on the interpreter without shortcuts, and on Unicorn, and compare the results.
+"""Compare the corpus as it usually runs, on the interpreter without shortcuts, and on Unicorn.
 
 With --released, compare with what version 0.1.0 gave instead: stored traces in time depend on that.
 Images for outside hardware are left out, since some take many minutes without the shortcuts.

@@ -1,4 +1,4 @@
-"""Give the same job to any emulator. The other projects' are installed under build/ when needed.
+"""Give the same job to any emulator. The other projects' are kept up to date under build/.
 
 Each has a program in runners/ that takes a job as JSON and prints a result as JSON.
 """
@@ -15,6 +15,7 @@ import tempfile
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
+from hwgame.emulator.machine import ENGINES
 from hwgame.hal import Board, load_image
 
 from .options import Options, Unavailable
@@ -23,6 +24,7 @@ from .process import ROOT, Usage, measure
 RUNNERS = Path(__file__).with_name("runners")
 PEERS = ROOT / "build/bench"
 RP2040PY = PEERS / "rp2040py"
+FIRST_RELEASE = "ee94741"
 FLASH_BASE = 0x1000_0000
 AFTER_BOOT2 = FLASH_BASE + 0x100
 AFTER_PICOPAD_LOADER = FLASH_BASE + 0x8000
@@ -55,7 +57,7 @@ class Result(Usage):
 def run(emulator: str, job: Job) -> Result:
     request = {**vars(job), "board": asdict(job.board), "engine": emulator}
     with tempfile.TemporaryDirectory() as folder:
-        if emulator in ("native", "unicorn"):
+        if emulator in ENGINES:
             usage = measure([sys.executable, RUNNERS / "on_hwgame.py", _json(request)])
         else:
             request |= _write_memories(job, Path(folder))
@@ -114,11 +116,12 @@ def _boot_rom() -> bytes:
     return struct.pack(f"<{len(words)}I", *words)
 
 
-def _install(*command: str | Path) -> None:
+def _output_of(*command: str | Path) -> str:
     result = subprocess.run(command, capture_output=True, text=True, check=False)
     if result.returncode:
         cause = result.stderr.strip().rpartition("\n")[2]
         raise Unavailable(f"{command[-1]} did not install: {cause}")
+    return result.stdout
 
 
 @functools.cache
@@ -126,19 +129,31 @@ def _install_with_npm(name: str) -> str:
     npm = shutil.which("npm")
     if not npm or not shutil.which("node"):
         raise Unavailable("it needs Node.js and npm")
-    manifest = PEERS / name / "node_modules" / name / "package.json"
-    if not manifest.exists():
-        _install(npm, "install", "--ignore-scripts", "--prefix", PEERS / name, name)
+    # In order, with the pre-releases that the tag "latest" leaves out.
+    newest = str(json.loads(_output_of(npm, "view", "--json", name, "versions"))[-1])
+    _output_of(npm, "install", "--ignore-scripts", "--prefix", PEERS / name, f"{name}@{newest}")
     _boot_rom()
-    return str(json.loads(manifest.read_text())["version"])
+    return newest
+
+
+def _pip_install(folder: Path, *arguments: str) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    _output_of(sys.executable, "-m", "pip", "install", "--target", folder, *arguments)
 
 
 @functools.cache
 def _install_rp2040py() -> str:
-    if not (RP2040PY / "rp2040py").exists():
-        _install(sys.executable, "-m", "pip", "install", "--pre", "--target", RP2040PY, "rp2040py")
+    _pip_install(RP2040PY, "--pre", "rp2040py")
     (package,) = importlib.metadata.distributions(name="rp2040py", path=[str(RP2040PY)])
     return package.version
+
+
+def install_first_release() -> Path:
+    """Our own version 0.1.0, from this repository's history. Gives the folder to import it from."""
+    folder = PEERS / FIRST_RELEASE
+    if not (folder / "hwgame").exists():
+        _pip_install(folder, "--no-deps", f"git+{ROOT.as_uri()}@{FIRST_RELEASE}")
+    return folder
 
 
 INSTALLERS = {

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .process import Usage
 
-EMULATORS = ("native", "unicorn", "rp2040js", "rp2040py", "rp2350js")
+EMULATORS = ("native", "interpreter", "unicorn", "rp2040js", "rp2040py", "rp2350js")
 
 
 class Unavailable(Exception):

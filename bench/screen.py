@@ -6,6 +6,7 @@ rp2040js runs the chip. It has no display, so our panel model draws the bytes th
 import argparse
 import sys
 import tempfile
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -15,7 +16,7 @@ from PIL import Image
 from hwgame.emulator.chip import Chip
 from hwgame.emulator.parts import make_display
 from hwgame.firmware import resolve_firmware
-from hwgame.hal import Board, HwgameError, find_board
+from hwgame.hal import HwgameError, find_board
 
 from . import emulators
 from .options import Unavailable
@@ -24,16 +25,14 @@ DC = 0x100
 SECOND_NS = 10**9
 
 
-def draw(
-    firmware: Path, board: Board, seconds: float, vectors: int = emulators.AFTER_BOOT2
-) -> NDArray[np.uint8]:
-    """The picture after `seconds`, as rows of RGB."""
+def draw(job: emulators.Job) -> tuple[emulators.Result, NDArray[np.uint8]]:
+    """Also gives the picture at the job's end, as rows of RGB."""
+    board = job.board
     if board.display is None or board.display.bus != "spi":
         raise Unavailable(f"{board.name} has no display on SPI")
     with tempfile.TemporaryDirectory() as folder:
         capture = Path(folder, "display")
-        job = emulators.Job(firmware, board, round(seconds * SECOND_NS), vectors, capture=capture)
-        emulators.run("rp2040js", job)
+        result = emulators.run("rp2040js", replace(job, capture=capture))
         sent = np.fromfile(capture, "<u2")
 
     chip = Chip(board.flash_bytes, strict=False, stop_on_fault=True, shortcuts=True, own_rom=True)
@@ -43,7 +42,7 @@ def draw(
         panel.command(int(part[0]), index * SECOND_NS)
         if len(part) > 1:
             panel.data(part[1:].astype(np.uint8).tobytes())
-    return panel.picture()
+    return result, panel.picture()
 
 
 def main() -> None:
@@ -60,7 +59,8 @@ def main() -> None:
     try:
         board = find_board(arguments.board)
         firmware = resolve_firmware(arguments.firmware, board)
-        Image.fromarray(draw(firmware, board, arguments.seconds, vectors)).save(arguments.output)
+        job = emulators.Job(firmware, board, round(arguments.seconds * SECOND_NS), vectors)
+        Image.fromarray(draw(job)[1]).save(arguments.output)
     except (HwgameError, Unavailable) as error:
         sys.exit(str(error))
 

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 from hwgame import Emulator
+from hwgame.emulator.timing import LATEST_TIMING
 from tests.support import python_games, sprig
 
 PICOPAD = "Pajenicko/Picopad"
@@ -32,6 +33,10 @@ class Case:
     @property
     def title(self) -> str:
         return f"{self.group} {self.name}"
+
+    def power_on(self) -> Emulator:
+        """With the timing that `hwgame emulate` uses."""
+        return Emulator(self.firmware, self.board, timing=LATEST_TIMING, **self.options)
 
 
 NEEDS = {

@@ -9,7 +9,6 @@ from pathlib import Path
 
 from PIL import Image
 
-from hwgame import Emulator
 from hwgame.emulator import snapshot
 from hwgame.hal import HwgameError
 
@@ -50,7 +49,7 @@ class Trial:
 
     def run(self, picture: Path | None = None) -> Result:
         try:
-            self._emulator = Emulator(self.case.firmware, self.case.board, **self.case.options)
+            self._emulator = self.case.power_on()
         except HwgameError as error:
             return Result(failure=str(error).replace(str(self.case.firmware), "the file"))
         try:

@@ -3,6 +3,7 @@
 import sys
 from pathlib import Path
 
+from hwgame.emulator.machine import ENGINES
 from hwgame.hal import find_board
 from tests.support.cases import MAILBOX, PASSED, REQUEST, RESULT
 from tests.support.firmware import build
@@ -14,16 +15,15 @@ from ..table import Table
 SOURCE = Path(__file__).parents[1] / "workloads.c"
 LIMIT_NS = 10 * 10**9
 CHECKSUM_BYTES = 4
-OURS = ("native", "unicorn")
 CPU_BOUND = ("integer_mix", "sprite_blits")
 WITH_PERIPHERALS = ("two_cores", "spi_by_polling", "spi_by_dma", "audio_interrupts")
 
 
 def run(options: Options) -> None:
-    names = emulators.available(options, *OURS, "rp2040js", "rp2040py")
+    names = emulators.available(options, *ENGINES, "rp2040js", "rp2040py")
     _compare(options, names, "picopad", (*CPU_BOUND, *WITH_PERIPHERALS))
     print("\nOn the RP2350:\n")
-    names = emulators.available(options, *OURS, "rp2350js")
+    names = emulators.available(options, *ENGINES, "rp2350js")
     _compare(options, names, "picopad2", (*CPU_BOUND, "floats"))
 
 
@@ -40,7 +40,7 @@ def _compare(options: Options, names: list[str], board: str, workloads: tuple[st
     for workload in workloads:
         if not options.wants(workload):
             continue
-        able = [name for name in names if workload != "two_cores" or name in OURS]
+        able = [name for name in names if workload != "two_cores" or name in ENGINES]
         results = {name: _run_workload(name, board, workload, options.runs) for name in able}
         ours = results["native"]
         for name, result in results.items():

@@ -1,12 +1,21 @@
-"""The PicoPad's games: CPU seconds of the whole process for 6 s, with A pressed at 2, 3 and 4 s."""
+"""The PicoPad's games: CPU seconds for 6 s, with A pressed at 2, 3 and 4 s.
+
+"Run" leaves out the launch. A game is compared with rp2040js only if both drew the same picture.
+"""
 
 import statistics
 import tempfile
+import time
 from pathlib import Path
 
+import numpy as np
+from numpy.typing import NDArray
+
+from hwgame import Emulator
+from hwgame.emulator.timing import LATEST_TIMING
 from hwgame.hal import find_board
 
-from .. import emulators
+from .. import emulators, screen
 from ..options import Options
 from ..process import Usage, hwgame
 from ..table import Table
@@ -15,22 +24,34 @@ GAMES = "Pajenicko/Picopad/PicoLibSDK/binaries/UF2/GAME"
 SECONDS = 6
 PRESS_SECONDS = (2, 3, 4)
 PRESS_NS = 100_000_000
+# rp2040js skips the loader and has no flash timing, so its last picture may be any of ours here.
+NEAR_MS = range(5000, 8000, 10)
 
 
 def run(options: Options) -> None:
     games = [path for path in (options.corpus / GAMES).glob("*.UF2") if options.wants(path.stem)]
     with_peer = emulators.available(options, "rp2040js")
-    table = Table("Game", "native", "rp2040js", "x real time", "x rp2040js", "Peak MB")
+    table = Table(
+        "Game",
+        "Process",
+        "Run",
+        "Process, x real time",
+        "Run, x real time",
+        "x rp2040js",
+        "Peak MB",
+    )
     rows = []
     for game in sorted(games):
         ours = options.fastest(_on_hwgame, game)
-        theirs = options.fastest(_on_rp2040js, game).cpu_s if with_peer else None
-        ratio = theirs / ours.cpu_s if theirs else None
-        rows.append((ours.cpu_s, theirs, SECONDS / ours.cpu_s, ratio, round(ours.peak_mb)))
+        run_s = min(_run_s(game) for _ in range(options.runs))
+        theirs_s = _on_rp2040js(game) if with_peer else None
+        ratio = theirs_s / ours.cpu_s if theirs_s else None
+        speeds = (SECONDS / ours.cpu_s, SECONDS / run_s)
+        rows.append((ours.cpu_s, run_s, *speeds, ratio, round(ours.peak_mb)))
         table.row(game.stem, *rows[-1])
-    if rows:
-        columns = ([cell for cell in column if cell] for column in zip(*rows, strict=True))
-        table.row("Median", *(statistics.median(cells) if cells else None for cells in columns))
+    columns = [[cell for cell in column if cell] for column in zip(*rows, strict=True)]
+    for name, pick in (("Lowest", min), ("Median", statistics.median)) if rows else ():
+        table.row(name, *(pick(cells) if cells else None for cells in columns))
 
 
 def _on_hwgame(game: Path) -> Usage:
@@ -42,7 +63,32 @@ def _on_hwgame(game: Path) -> Usage:
         )
 
 
-def _on_rp2040js(game: Path) -> Usage:
+def _play(emulator: Emulator) -> None:
+    for second in PRESS_SECONDS:
+        emulator.run_until(second * 10**9)
+        emulator.press("a")
+
+
+def _run_s(game: Path) -> float:
+    emulator, start_s = Emulator(game, "picopad", timing=LATEST_TIMING), time.process_time()
+    _play(emulator)
+    emulator.run_until(SECONDS * 10**9)
+    emulator.screen()
+    return time.process_time() - start_s
+
+
+def _we_draw(game: Path, picture: NDArray[np.uint8]) -> bool:
+    emulator = Emulator(game, "picopad", timing=LATEST_TIMING)
+    _play(emulator)
+    for time_ms in NEAR_MS:
+        emulator.run_until(time_ms * 10**6)
+        if np.array_equal(emulator.screen(), picture):
+            return True
+    return False
+
+
+def _on_rp2040js(game: Path) -> float | None:
+    """The whole process's CPU seconds, or None for another picture than ours."""
     board = find_board("picopad")
     presses = [
         (second * 10**9 + delay_ns, board.buttons["a"], down)
@@ -51,5 +97,7 @@ def _on_rp2040js(game: Path) -> Usage:
     ]
     # The loader checks the app with the DMA sniffer, which rp2040js lacks.
     vectors = emulators.AFTER_PICOPAD_LOADER
-    job = emulators.Job(game, board, SECONDS * 10**9, vectors, presses=presses)
-    return emulators.run("rp2040js", job)
+    usage, picture = screen.draw(
+        emulators.Job(game, board, SECONDS * 10**9, vectors, presses=presses)
+    )
+    return usage.cpu_s if _we_draw(game, picture) else None

@@ -17,7 +17,7 @@ from ..options import Options
 from ..table import Table
 
 BOARDS = ("picopad", "pico-lcd-1.3", "picosystem", "sprig", "thumby")
-SECONDS = 0.7
+UNTIL_NS = 700_000_000
 EARLIEST_MS, LATEST_MS = 300, 800
 STEP_MS = 4
 FRAME_MS = 34
@@ -41,7 +41,7 @@ def _percent_alike(game: str, board: Board) -> float | None:
     except InputError:
         return None
     firmware = resolve_firmware(game, board)
-    theirs = screen.draw(firmware, board, SECONDS)
+    _, theirs = screen.draw(emulators.Job(firmware, board, UNTIL_NS))
     alike = np.array([(ours == theirs).all(axis=2) for ours in _near(firmware, board)])
     # Their picture may be caught while a frame is being sent, so a pixel may be from either side.
     spans = (alike[first : first + FRAME_MS // STEP_MS + 2] for first in range(len(alike)))

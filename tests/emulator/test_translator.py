@@ -77,9 +77,10 @@ def test_code_that_keeps_rewriting_itself_is_soon_left_to_the_interpreter(model)
         0xE7F8,  # b start
     )
     rigs = pair(model, RAM, code)
-    for rig in rigs.values():
-        rig.cpu.r[4] = RAM + 4
-    flushes = run_alike(rigs, 100_000).flushes
+    for target in (DATA, RAM + 4):
+        for rig in rigs.values():
+            rig.cpu.r[4] = target
+        flushes = run_alike(rigs, 100_000).flushes
     assert 0 < flushes == run_alike(rigs, 1_000_000).flushes
 
 
