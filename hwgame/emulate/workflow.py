@@ -347,7 +347,7 @@ def _play(session: Session, outputs: Outputs, options: Options, console: Console
     kept_repl, session.keeps_repl = session.keeps_repl, True
     outlived_exit = session.outlives_exit
     session.outlives_exit |= session.end_ns is None and not (session.awaits or session.gdb)
-    can_profile = options.engine == "native" and not (session.gdb or session.swd or options.trace)
+    can_profile = options.engine != "unicorn" and not (session.gdb or session.swd or options.trace)
     try:
         window.play(
             session,

@@ -29,7 +29,7 @@ if TYPE_CHECKING:
     import numpy as np
     from numpy.typing import NDArray
 
-ENGINES = ("native", "unicorn")
+ENGINES = ("native", "interpreter", "unicorn")
 BOOTROM_BYTES = 16 * 1024
 MAX_SEED = 2**64 - 1
 KEPT_SOUND_S = 60

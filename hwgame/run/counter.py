@@ -84,7 +84,7 @@ class EmulatedFrames:
 
     def lacks(self, capability: Capability) -> str | None:
         if capability == Capability.FRAME_TIMES and self._machine.engine == "unicorn":
-            return "frame times with `frame-at` need the native engine"
+            return "frame times with `frame-at` cannot be measured with Unicorn"
         return "the emulator counts every cycle" if capability == Capability.SAMPLES else None
 
     def start(self, start: Start) -> None:

@@ -50,7 +50,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     )
     add("--hwgame-flash", action="store_true", help="flash the board if it holds another build")
     add("--hwgame-drive", metavar="DIR", help="where that board's boot drive appears")
-    add("--hwgame-engine", default="native", help="native or unicorn")
+    add("--hwgame-engine", default="native", help="native, interpreter or unicorn")
     parser.addini("hwgame_board", "the boards to test on", type="args")
     parser.addini("hwgame_boards", "a TOML file of your own boards")
     parser.addini("hwgame_files", "a Python game's folders, for the default firmware", type="args")
