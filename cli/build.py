@@ -38,6 +38,9 @@ from ._options import FILE
     "--define", "-D", "defines", multiple=True, metavar="NAME[=VALUE]", help="Define a macro."
 )
 @click.option("--sd-loader", is_flag=True, help="Build for the PicoPad's SD card loader.")
+@click.option(
+    "--checked", is_flag=True, help="Stop at an index out of bounds or other undefined behaviour."
+)
 def command(folder: Path, board: str, boards: Path | None, **options: Any) -> None:
     """Build the game in DIR into a UF2 and an ELF.
 

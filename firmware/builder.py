@@ -21,7 +21,7 @@ from .compiler.formats import FULL_FORMAT_FLAG, needs_full_format
 from .compiler.linking import link
 from .compiler.objects import Object, ObjectCache, Unit
 from .compiler.toolchain import OPTIMIZE_LEVELS, BuildError, Toolchain, find_toolchain
-from .folder import unused_warnings
+from .folder import CPP_SUFFIXES, unused_warnings
 from .game import SOURCE_SUFFIXES, Game, check_exists, find_game, load_game
 from .paths import short_path
 from .report import show_warnings
@@ -36,6 +36,14 @@ _FLAGS = (
     # Signed overflow wraps, so that a game plays the same under every compiler and level.
     "-fwrapv",
     "-Werror=implicit-function-declaration",
+    "-Wno-missing-field-initializers",  # the kit's structs gain fields, for which zero is right
+)
+_C_ONLY_FLAGS = ("-std=gnu11", "-Werror=implicit-function-declaration")
+_CPP_FLAGS = ("-std=gnu++20", "-fno-exceptions", "-fno-rtti", "-fno-threadsafe-statics")
+# Those that both compilers have, and that hal/c/src/checks.c can report.
+_CHECKS = (
+    "-fsanitize=alignment,bool,bounds,builtin,enum,float-cast-overflow,integer-divide-by-zero,null,"
+    "object-size,return,shift-exponent,unreachable,vla-bound"
 )
 
 
@@ -76,12 +84,13 @@ def build_game(
     sd_loader: bool = False,
     defines: Sequence[str] = (),
     bundled_root: Path | None = None,
+    checked: bool = False,
 ) -> Build:
     """Build a game's folder, or a bundled game by its name.
 
     The UF2 goes to `output`, and the ELF beside it. The default is `build/BOARD/` in the game's
     folder. For a bundled game that is under `bundled_root`, or failing that in the cache. Each of
-    `defines` is `NAME` or `NAME=VALUE`.
+    `defines` is `NAME` or `NAME=VALUE`. With `checked`, undefined behaviour in the game panics.
     """
     game = load_game(folder)
     game.check_screen(board)
@@ -93,7 +102,7 @@ def build_game(
     if output and (output.is_dir() or output.suffix.lower() != ".uf2"):
         raise InputError(f"cannot write the UF2 to {output}: give a file name that ends in .uf2")
     header.check_layout(board, sd_loader)
-    flags = (*_FLAGS, f"-O{optimize}", *(f"-D{define}" for define in defines))
+    flags = (*_FLAGS, f"-O{optimize}", *(f"-D{define}" for define in defines), *[_CHECKS] * checked)
     toolchain = find_toolchain(compiler, board.chip)
     try:
         if game.bundled:
@@ -114,15 +123,17 @@ def build_game(
                     guard.check(products / "generated" / name)
                 for suffix in () if output else (".uf2", ".elf"):
                     guard.check_place(
-                        (images / _file_name(game.name, sd_loader)).with_suffix(suffix)
+                        (images / _file_name(game.name, sd_loader, checked)).with_suffix(suffix)
                     )
-        uf2 = output or images / _file_name(game.name, sd_loader)
+        uf2 = output or images / _file_name(game.name, sd_loader, checked)
         return _build(game, board, toolchain, flags, sd_loader, products, uf2)
     except OSError as error:
         raise InputError(f"cannot build {game.name}: {error}") from None
 
 
-def _file_name(game_name: str, sd_loader: bool) -> Path:
+def _file_name(game_name: str, sd_loader: bool, checked: bool) -> Path:
+    if checked:
+        return "checked" / _file_name(game_name, sd_loader, False)
     if sd_loader:
         # The loader lists only FAT's short names.
         return Path("sd", (re.sub("[^A-Z0-9]", "", game_name.upper())[:8] or "GAME") + ".UF2")
@@ -166,7 +177,7 @@ def _build(
             write_if_changed(commands, _commands(game, toolchain, units))
 
     roots = {"hwgame/hal/c": _HAL, "hwgame/firmware/kit": _KIT, "generated": generated}
-    editable = [path for path in game.files if path.suffix in (*SOURCE_SUFFIXES, ".h")]
+    editable = [path for path in game.files if path.suffix in (*SOURCE_SUFFIXES, ".h", ".hpp")]
     cache = ObjectCache(toolchain, roots | {".": game.folder}, editable)
     inputs = {*assets.inputs, (game.folder / SETTINGS_FILE).resolve()}
     inputs.update(map(Path.resolve, game.sources))
@@ -176,7 +187,7 @@ def _build(
         inputs.update(map(Path.resolve, {path for each in own for path in each.inputs}))
         if any(needs_full_format(each.path.read_bytes()) for each in own):
             at = [unit.source for unit in units].index(_HAL / "src" / "format.c")
-            objects[at] = cache.get(replace(units[at], flags=(*flags, FULL_FORMAT_FLAG)))
+            objects[at] = cache.get(replace(units[at], flags=(*units[at].flags, FULL_FORMAT_FLAG)))
         linked = link(toolchain, [each.path for each in objects], board, sd_loader, game.name)
     except BuildError as error:
         # A name that is missing may be in a file that was left out.
@@ -208,7 +219,16 @@ def _build(
 def _units(game: Game, generated: Path, flags: tuple[str, ...]) -> list[Unit]:
     hal_folders = (_HAL / "include", _HAL / "link", generated)
     kit_folders = (_KIT, _HAL / "include", generated)
-    units = [Unit(source, flags, (game.folder, *kit_folders)) for source in game.sources]
+    cpp_flags = (*(flag for flag in flags if flag not in _C_ONLY_FLAGS), *_CPP_FLAGS)
+    units = [
+        Unit(
+            source,
+            cpp_flags if source.suffix in CPP_SUFFIXES else flags,
+            (game.folder, *kit_folders),
+        )
+        for source in game.sources
+    ]
+    flags = tuple(flag for flag in flags if flag != _CHECKS)
     units += [Unit(source, flags, kit_folders) for source in (generated / "assets.c", *_in(_KIT))]
     named = (*flags, f"-DHAL_GAME_NAME={c_string(game.name.encode())}")
     for source in (*_in(_HAL / "src"), *_in(_HAL / "link")):

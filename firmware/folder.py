@@ -17,7 +17,7 @@ from hwgame.hal.storage.screenshots import is_screenshot
 from .paths import short_path
 
 MAX_FOLDER_ENTRIES = 20_000
-CPP_SUFFIXES = (".cpp", ".cc", ".cxx", ".c++", ".ino")
+CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 
 # These hold outputs, other programs, and screenshots that are not art.
 _SKIPPED_FOLDERS = (
@@ -45,15 +45,15 @@ _NO_INPUTS = (
 _NO_INPUT = re.compile("|".join(map(translate, _NO_INPUTS.split(" "))), re.IGNORECASE)
 _EDITORS_FILES = ".ase .aseprite .psd .xcf .kra .pxo .piskel .svg .aup3 .sfxr .bfxrsound .ldtk"
 _ADVICE = {
-    " ".join(CPP_SUFFIXES): "hwgame compiles C, and not C++",
-    ".c": "rename it to end in a lower-case .c",
+    ".ino .c++": "C++ must end in .cpp, and cannot use Arduino's libraries",
+    " ".join((".c", *CPP_SUFFIXES)): "write its suffix in lower case",
     ".s .asm": "assembly must end in a capital .S",
     ".pio": "run pioasm on it, and include the header",
     ".ld": "hwgame has its own linker script",
     ".a .lib": "hwgame links no libraries, so add the sources",
     ".ogg .mp3 .flac .opus .m4a .aac .aif .aiff .au .wma .wave": "export the sound as WAV",
     ".mod .xm .s3m .it .mid .midi .vgm .nsf": "the kit plays no such music, so export it as WAV",
-    ".ttf .otf .woff .woff2 .bdf .pcf .fnt .fon": "fonts are not converted, so draw it as a PNG",
+    ".woff .woff2 .pcf .fnt .fon": "export the font as BDF or TTF",
     ".jpg .jpeg .gif .bmp .webp .tga .tif .tiff .pcx .ico .qoi .apng": "export the image as PNG",
     ".tsx .tsj .tx .tj": "no map refers to it",
     ".json": "to use a Tiled map, rename it to end in .tmj",

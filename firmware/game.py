@@ -7,13 +7,13 @@ from pathlib import Path
 from hwgame.hal.board.schema import Board
 from hwgame.hal.errors import InputError
 
-from .folder import Listing, list_folder
+from .folder import CPP_SUFFIXES, Listing, list_folder
 from .projects import not_a_game, project_kind, uses_other_libraries
 from .settings import read_settings
 
 _PACKAGE = Path(__file__).resolve().parent
 STARTER = "starter"
-SOURCE_SUFFIXES = (".c", ".S")
+SOURCE_SUFFIXES = (".c", ".S", *CPP_SUFFIXES)
 
 
 @dataclass(frozen=True)
@@ -45,6 +45,10 @@ class Game:
             )
 
 
+def _has_program(folder: Path) -> bool:
+    return any(any(folder.glob(f"*{suffix}")) for suffix in (".c", *CPP_SUFFIXES))
+
+
 def bundled_games() -> dict[str, Path]:
     """The folders of the starter and of the games that come with hwgame, by name."""
     games = sorted({source.parent for source in (_PACKAGE / "games").glob("*/*.c")})
@@ -56,7 +60,7 @@ def find_game(folder_or_name: str | os.PathLike[str]) -> Path | None:
     path = Path(folder_or_name)
     bundled = bundled_games().get(os.fspath(folder_or_name).lower())
     if os.path.isdir(path):  # noqa: PTH112 - Path's raises on a name that is too long
-        return path if any(path.glob("*.c")) else bundled or path
+        return path if _has_program(path) else bundled or path
     return None if os.path.lexists(path) else bundled
 
 
@@ -77,7 +81,7 @@ def load_game(folder_or_name: str | os.PathLike[str]) -> Game:
         )
     folder = given.resolve()
     try:
-        if not any(folder.glob("*.c")):
+        if not _has_program(folder):
             raise InputError(not_a_game(given))
         listing = list_folder(folder)
         settings = read_settings(given)

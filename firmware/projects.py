@@ -29,7 +29,7 @@ def project_kind(folder: Path) -> str | None:
 
 def uses_other_libraries(files: Iterable[Path]) -> bool:
     """A game may have a Makefile too. Its includes tell it from a pico-sdk program."""
-    texts = [path.read_bytes() for path in files if path.suffix in (".c", ".h")]
+    texts = [path.read_bytes() for path in files if path.suffix in (".c", ".h", *CPP_SUFFIXES)]
     return any(map(_LIBRARY_HEADER.search, texts)) and not any(map(_OUR_HEADER.search, texts))
 
 
@@ -52,8 +52,6 @@ def not_a_game(folder: Path) -> str:
     remedy = "give a game's folder, or run `hwgame new DIR`"
     if built:
         remedy = f"pass the firmware itself, such as {built}"
-    elif any(path.suffix.lower() in CPP_SUFFIXES for path in folder.glob("*")):
-        remedy = "hwgame does not compile C++, so build it yourself and pass the ELF"
     return f"{folder.resolve()} has no .c file: {remedy}"
 
 

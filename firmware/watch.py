@@ -16,7 +16,7 @@ from .game import SOURCE_SUFFIXES, load_game
 from .report import show_warnings
 
 POLL_S = 0.1
-_INCLUDED_SUFFIXES = (".h", ".inc", ".def", ".toml", ".tsx", ".tsj", ".tx", ".tj")
+_INCLUDED_SUFFIXES = (".h", ".hpp", ".inc", ".def", ".toml", ".tsx", ".tsj", ".tx", ".tj")
 _WATCHED_SUFFIXES = {*map(str.lower, SOURCE_SUFFIXES), *ASSET_SUFFIXES, *_INCLUDED_SUFFIXES}
 
 

@@ -1,6 +1,6 @@
-"""Turns a game's pictures, maps and sounds into C. docs/reference/assets.md is the manual."""
+"""Turns a game's pictures, maps, sounds and fonts into C. See docs/reference/assets.md."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -17,19 +17,28 @@ if TYPE_CHECKING:
 MAX_ASSET_BYTES = 32 * 1024 * 1024
 
 _MAP_SUFFIXES = (".tmx", ".tmj")
-ASSET_SUFFIXES = (*_MAP_SUFFIXES, ".art", ".png", ".wav")
+_FONT_SUFFIXES = (".bdf", ".otf", ".ttf")
+ASSET_SUFFIXES = (*_MAP_SUFFIXES, *_FONT_SUFFIXES, ".art", ".png", ".wav")
+_TEXT_SUFFIXES = (*_MAP_SUFFIXES, ".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".py", ".txt")
 
 
 @dataclass(frozen=True)
 class AssetCode:
-    header: str
-    source: str
+    assets: tuple[Asset, ...]
     warnings: tuple[str, ...]
     inputs: frozenset[Path] = field(compare=False)
     """Every file that was read, resolved."""
 
+    @property
+    def header(self) -> str:
+        return c_source.header_text(self.assets)
 
-def convert_assets(files: Iterable[Path]) -> AssetCode:
+    @property
+    def source(self) -> str:
+        return c_source.source_text(self.assets)
+
+
+def convert_assets(files: Sequence[Path]) -> AssetCode:
     paths = [path for path in files if path.suffix.lower() in ASSET_SUFFIXES]
     # Maps go first, since they tell which pictures are tile sets.
     paths.sort(key=lambda path: path.suffix.lower() not in _MAP_SUFFIXES)
@@ -42,7 +51,7 @@ def convert_assets(files: Iterable[Path]) -> AssetCode:
     for path in paths:
         shown = short_path(path)
         try:
-            converted = _convert(path, inputs, tilesets)
+            converted = _convert(path, files, inputs, tilesets)
         except AssetError as error:
             raise InputError(f"{shown}{f':{error.line}' if error.line else ''}: {error}") from None
         except UnicodeDecodeError:
@@ -66,13 +75,26 @@ def convert_assets(files: Iterable[Path]) -> AssetCode:
             )
     for path, tileset in tilesets.items():
         warnings += [f"{short_path(path)}: warning: {each}" for each in tileset.warnings()]
-    header, source = c_source.header_text(assets), c_source.source_text(assets)
     return AssetCode(
-        header, source, tuple(warnings), frozenset({*inputs, *map(Path.resolve, paths)})
+        tuple(assets), tuple(warnings), frozenset({*inputs, *map(Path.resolve, paths)})
     )
 
 
-def _convert(path: Path, read_by_maps: set[Path], tilesets: "dict[Path, Tileset]") -> Converted:
+def _characters(files: Sequence[Path]) -> frozenset[str]:
+    """Those beyond ASCII that the game could show."""
+    texts = (
+        path.read_text("utf-8-sig", "ignore")
+        for path in files
+        if path.suffix.lower() in _TEXT_SUFFIXES
+    )
+    return frozenset(
+        each for text in texts for each in set(text) if each > "~" and each.isprintable()
+    )
+
+
+def _convert(
+    path: Path, files: Sequence[Path], read_by_maps: set[Path], tilesets: "dict[Path, Tileset]"
+) -> Converted:
     check_file_size(path)
     # Each converter's libraries load only if the game has such a file.
     match path.suffix.lower():
@@ -82,6 +104,10 @@ def _convert(path: Path, read_by_maps: set[Path], tilesets: "dict[Path, Tileset]
             from . import wav
 
             return wav.convert(path)
+        case suffix if suffix in _FONT_SUFFIXES:
+            from . import fonts
+
+            return fonts.convert(path, _characters(files))
         case ".png":
             from . import png
 

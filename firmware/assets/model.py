@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from dataclasses import dataclass, field
+from itertools import accumulate
 from pathlib import Path
 
 MAX_FILE_BYTES = 64 * 1024 * 1024
@@ -11,6 +12,7 @@ MAX_COLORS = 255
 MAX_TILES = 255
 MAX_SIDE_PIXELS = 32_767
 MAX_FRAMES = 65_535
+MAX_GLYPH_PIXELS = 127
 MAX_PIXELS = 16 * 1024 * 1024
 
 TILE_FLAGS = {"solid": 1 << 0, "one_way": 1 << 1}
@@ -55,6 +57,21 @@ class Picture:
         return len(self.pixels)
 
 
+Property = bool | int | float | str
+Properties = tuple[tuple[str, Property], ...]
+"""Names and values. A colour is RGB565, and an object is its marker's index."""
+
+
+@dataclass(frozen=True)
+class TileStep:
+    """Cells of value `cell` show as `shown` until `end_ms` into their loop."""
+
+    cell: int
+    shown: int
+    end_ms: int
+    loop_ms: int
+
+
 @dataclass(frozen=True)
 class Marker:
     name: str
@@ -62,6 +79,7 @@ class Marker:
     y: int
     width: int
     height: int
+    properties: Properties = ()
 
 
 @dataclass(frozen=True)
@@ -72,6 +90,10 @@ class Map:
     cells: bytes
     flags: bytes
     markers: tuple[Marker, ...]
+    properties: Properties = ()
+    tile_properties: tuple[Properties, ...] = ()
+    """By cell value, or empty if no tile has any."""
+    animation: tuple[TileStep, ...] = ()
 
     def __post_init__(self) -> None:
         if max(self.columns * self.tiles.width, self.rows * self.tiles.height) > MAX_SIDE_PIXELS:
@@ -103,8 +125,37 @@ class Sound:
         return len(self.samples)
 
 
-Asset = Picture | Map | Sound
-_KINDS = {Picture: "image", Map: "map", Sound: "sound"}
+@dataclass(frozen=True)
+class Glyph:
+    code: int
+    left: int
+    width: int
+    advance: int
+    rows: bytes
+
+
+@dataclass(frozen=True)
+class Font:
+    name: str
+    height: int
+    glyphs: tuple[Glyph, ...]
+
+    @property
+    def rows(self) -> bytes:
+        return b"".join(glyph.rows for glyph in self.glyphs)
+
+    @property
+    def offsets(self) -> list[int]:
+        """Of each glyph in `rows`."""
+        return [0, *accumulate(len(glyph.rows) for glyph in self.glyphs[:-1])]
+
+    @property
+    def size_bytes(self) -> int:
+        return len(self.rows)
+
+
+Asset = Picture | Map | Sound | Font
+_KINDS = {Picture: "image", Map: "map", Sound: "sound", Font: "font"}
 
 
 @dataclass

@@ -4,13 +4,15 @@ import cmath
 import math
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .model import AssetError, Converted, Map, Marker, Picture, identifier
+from .model import AssetError, Converted, Map, Marker, Picture, Property, TileStep, identifier
 from .png import index_colors
 from .tiled_files import Node, cells_of, load, unused_warnings
 from .tilesets import ID_BITS, Tiles, Tileset
@@ -40,6 +42,7 @@ class _Grid:
     origin: complex
     columns: int
     gids: list[int]
+    layer: Node
 
 
 @dataclass(frozen=True)
@@ -47,11 +50,15 @@ class _Box:
     name: str
     corner: complex
     size: complex
+    source: Node
+    inherited: dict[str, Property]
+    """From its tile."""
 
-    def marker(self, origin: complex) -> Marker:
+    def marker(self, origin: complex, marker_of: dict[int, int]) -> Marker:
         corner = self.corner - origin
-        edges = (corner.real, corner.imag, self.size.real, self.size.imag)
-        return Marker(self.name, *map(round, edges))
+        x, y, width, height = map(round, (corner.real, corner.imag, self.size.real, self.size.imag))
+        properties = self.inherited | self.source.take_properties(marker_of)
+        return Marker(self.name, x, y, width, height, tuple(properties.items()))
 
 
 def convert(path: Path, tilesets: dict[Path, Tileset]) -> Converted:
@@ -93,17 +100,37 @@ class _Reader:
             raise AssetError("the map needs a tile layer and a tile set")
         tiles, converted = self._tiles, self._converted
         used = {gid for grid in self._grids for gid in grid.gids} - {0}
-        gids = tiles.numbering(used)
+        gids = tiles.numbering(used | {shown for gid in used for shown, _ in tiles.steps(gid)})
         indices, palette = index_colors(np.stack([tiles.pixels(gid) for gid in gids]), converted)
         picture = Picture(self._path.stem, *tiles.size, indices.tobytes(), palette)
         flags = bytes([0, *map(tiles.flags, gids)])
         values = {gid: value for value, gid in enumerate([0, *gids])}
+        tile_properties = ((), *map(tiles.properties, gids))
+        animation = tuple(step for gid in sorted(used) for step in self._animation(gid, values))
+        marker_of = {box.source.integer("id", 0): at for at, box in enumerate(self._boxes)}
+        marker_of.pop(0, None)
         for name, grid in zip(self._names(), self._grids, strict=True):
             cells = bytes(map(values.__getitem__, grid.gids))
-            markers = tuple(box.marker(grid.origin) for box in self._boxes)
-            converted.assets.append(Map(name, picture, grid.columns, cells, flags, markers))
+            markers = tuple(box.marker(grid.origin, marker_of) for box in self._boxes)
+            properties = self._map.take_properties(marker_of) | grid.layer.take_properties(
+                marker_of
+            )
+            converted.assets.append(
+                Map(
+                    *(name, picture, grid.columns, cells, flags, markers),
+                    properties=tuple(properties.items()),
+                    tile_properties=tile_properties if any(tile_properties) else (),
+                    animation=animation,
+                )
+            )
         self._warn(used)
         return converted
+
+    def _animation(self, gid: int, values: dict[int, int]) -> Iterator[TileStep]:
+        steps = self._tiles.steps(gid)
+        ends_ms = list(accumulate(ms for _, ms in steps))
+        for (shown, _), end_ms in zip(steps, ends_ms, strict=True):
+            yield TileStep(values[gid], values[shown], end_ms, ends_ms[-1])
 
     def _names(self) -> list[str]:
         if len(self._grids) == 1:
@@ -163,7 +190,7 @@ class _Reader:
         gids = cells_of(layer, columns * rows)
         if len(gids) != columns * rows:
             raise AssetError(f"the layer {name!r} has too few or too many cells: save it again")
-        self._grids.append(_Grid(name, origin, columns, gids))
+        self._grids.append(_Grid(name, origin, columns, gids, layer))
 
     def _read_object(self, own: dict[str, Any], origin: complex) -> None:
         template = self._template(own["template"]) if own.get("template") else {"object": {}}
@@ -175,10 +202,11 @@ class _Reader:
         name = source.take("name", "") or source.take("class")
         size = complex(source.number("width"), source.number("height"))
         corner = 0j  # from the object's position, before it is rotated
+        inherited: dict[str, Property] = {}
         if gid := source.integer("gid", 0):
             tileset, tile_id = self._tile_of(gid, own, template)
-            if tile := tileset.tiles.get(tile_id):
-                name = name or tile.take("class")
+            inherited = tileset.properties.get(tile_id, {})
+            name = name or inherited.get("class", "")
             corner, size = _tile_box(tileset, tile_id, size)
         name = str(name).encode(errors="replace").decode()
         source.label = f"object {name!r}" if name else f"object {source.peek('id', 0)}"
@@ -188,7 +216,7 @@ class _Reader:
             corner, size = _rotated_bounds(corner, size, degrees)
             source.dropped.append("apart from its bounding box, the rotation")
         position = origin + complex(source.number("x"), source.number("y"))
-        self._boxes.append(_Box(name, position + corner, size))
+        self._boxes.append(_Box(name, position + corner, size, source, inherited))
         self._nodes.append(source)
 
     def _template(self, name: str) -> dict[str, Any]:

@@ -6,15 +6,16 @@ cannot be dropped silently. The names are those of Tiled's JSON format.
 
 import base64
 import json
+import math
 import struct
 import zlib
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import Any
 from xml.etree import ElementTree
 
-from .model import AssetError, Converted, check_file_size
+from .model import AssetError, Converted, Property, check_file_size, rgb565
 
 _LAYER = "id locked visible"
 # These matter only to the editor, or only beside a field that is itself refused or warned of.
@@ -35,7 +36,6 @@ _HARMLESS = {
 }
 _DEFAULTS = {"opacity": 1, "parallaxx": 1, "parallaxy": 1, "mode": "normal", "x": 0, "y": 0}
 _FEATURES = {
-    "animation": "the animation",
     "backgroundcolor": "the background colour",
     "class": "the class",
     "image": "the image",
@@ -65,8 +65,10 @@ class Node:
         if kind in ("tile", "object"):  # only Tiled 1.9 calls it `class`
             self._fields["class"] = self._fields.pop("type", "") or self._fields.get("class", "")
         properties = self._fields.pop("properties", [])
-        self._properties = {str(each["name"]): each.get("value") for each in properties}
+        self._properties = {str(each["name"]): _value_of(each) for each in properties}
+        self._types = {str(each["name"]): each.get("type") for each in properties}
         self._read_properties: set[str] = set()
+        self._taken_whole = False
         self.dropped: list[str] = []
         """Features that were read, and then not used in full."""
 
@@ -92,14 +94,51 @@ class Node:
         self._read_properties.update(spellings[-1:])
         return self._properties[spellings[-1]] if spellings else default
 
+    def take_properties(self, marker_of: Mapping[int, int] = {}) -> dict[str, Property]:
+        """The class, and the properties not yet taken. `marker_of` numbers objects, by their ID."""
+        found: dict[str, Property] = {}
+        if kind := self.take("class", ""):
+            found["class"] = _clean(kind)
+        for name, value in self._properties.items():
+            if name in self._read_properties or isinstance(value, list):
+                continue
+            if self._types[name] == "color" and value:
+                value = rgb565(int(value[-6:], 16))
+            elif self._types[name] == "object":
+                value = marker_of.get(int(value or 0), -1)
+            found |= _flattened(name, value)
+        self._taken_whole = True
+        return found
+
     def unread(self) -> Iterator[str]:
         yield from self.dropped
         for name, value in self._fields.items():
             if name not in self._read and not _is_default(name, value):
                 yield _FEATURES.get(name, f"the field {name!r}")
         for name, value in self._properties.items():
-            if name not in self._read_properties and value not in ("", None):
+            taken = self._taken_whole and not isinstance(value, list)
+            if not taken and name not in self._read_properties and value not in ("", None):
                 yield f"the property {name!r}"
+
+
+def _value_of(entry: dict[str, Any]) -> Any:
+    """JSON writes a whole float as an int."""
+    value = entry.get("value")
+    return float(value) if value not in ("", None) and entry.get("type") == "float" else value  # type: ignore[arg-type]
+
+
+def _clean(text: object) -> str:
+    return str(text).encode(errors="replace").decode()
+
+
+def _flattened(name: str, value: object) -> dict[str, Property]:
+    """A property of a custom class gives one for each member, as "size.width"."""
+    if isinstance(value, dict):
+        members = (_flattened(f"{name}.{key}", each) for key, each in value.items())
+        return {key: each for member in members for key, each in member.items()}
+    if isinstance(value, bool | int) or (isinstance(value, float) and math.isfinite(value)):
+        return {_clean(name): value}
+    return {_clean(name): _clean(value)} if value else {}
 
 
 def unused_warnings(nodes: Iterable[Node]) -> list[str]:
@@ -140,6 +179,8 @@ def _from_xml(element: ElementTree.Element) -> dict[str, Any]:
             fields.setdefault(f"{child.tag}s", []).append(_from_xml(child))
         elif child.tag == "properties":
             fields["properties"] = [_xml_property(each) for each in child]
+        elif child.tag == "animation":
+            fields["animation"] = [frame.attrib for frame in child]
         elif child.tag == "data":
             cells = [tile.get("gid", 0) for tile in child.findall("tile")]
             fields |= child.attrib | {"data": cells or child.text or ""}
@@ -163,9 +204,12 @@ def _xml_property(element: ElementTree.Element) -> dict[str, Any]:
             value = text.lower() in ("true", "1")
         case "int" if text:
             value = round(float(text))
-        case "class" | "list":
+        case "class":
+            members = map(_xml_property, element.iterfind("properties/property"))
+            value = {member["name"]: _value_of(member) for member in members}
+        case "list":
             value = list(element)
-    return {"name": element.attrib["name"], "value": value}
+    return {"name": element.attrib["name"], "type": element.get("type"), "value": value}
 
 
 def cells_of(layer: Node, count: int) -> list[int]:

@@ -1,17 +1,18 @@
-"""The tilesets of a Tiled map: each tile's pixels and flags."""
+"""The tilesets of a Tiled map: each tile's pixels, flags, properties and animation."""
 
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
-from .model import MAX_TILES, TILE_FLAGS, AssetError, Converted
+from .model import MAX_TILES, TILE_FLAGS, AssetError, Converted, Properties, Property
 from .png import Rgba, open_picture, rgba_of
 from .tiled_files import Node, load, unused_warnings
 
 # The top bits of a global tile ID.
 FLIP_X, FLIP_Y, FLIP_DIAGONAL = 1 << 31, 1 << 30, 1 << 29
 ID_BITS = (1 << 28) - 1
+MAX_STEP_MS = 1 << 24
 
 
 class Tileset:
@@ -31,11 +32,19 @@ class Tileset:
 
         self.tiles: dict[int, Node] = {}
         self.flags: dict[int, int] = {}
+        self.properties: dict[int, dict[str, Property]] = {}
+        self.steps: dict[int, list[tuple[int, int]]] = {}
+        """Of an animation: each a tile, and its milliseconds."""
         for each in node.take("tiles", []):
             tile = Node("tile", each)
             tile_id = tile.integer("id")
             tile.label = f"tile {tile_id} of {self.name!r}"
             self.tiles[tile_id], self.flags[tile_id] = tile, _flags(tile)
+            self.properties[tile_id] = tile.take_properties()
+            self.steps[tile_id] = [
+                (int(step["tileid"]), min(max(int(step["duration"]), 1), MAX_STEP_MS))
+                for step in tile.take("animation", [])[:MAX_TILES]
+            ]
             for name in ("image", "imagewidth", "imageheight", "transparentcolor"):
                 tile.take(name, "")
             for name in ("x", "y", "width", "height"):
@@ -62,7 +71,6 @@ class Tileset:
         self._columns, self.id_limit = self._columns or columns, self.id_limit or columns * rows
 
     def warnings(self) -> list[str]:
-        """Ask after the last map, since any of them may use a tile's class."""
         return self._converted.warnings + unused_warnings([self.node, *self.tiles.values()])
 
     def sheets(self, cell_size: tuple[int, int]) -> set[Path]:
@@ -164,6 +172,15 @@ class Tiles:
     def flags(self, gid: int) -> int:
         tileset, tile_id = self.owner(gid)
         return tileset.flags.get(tile_id, 0)
+
+    def properties(self, gid: int) -> Properties:
+        tileset, tile_id = self.owner(gid)
+        return tuple(tileset.properties.get(tile_id, {}).items())
+
+    def steps(self, gid: int) -> list[tuple[int, int]]:
+        """Of its animation: each a global ID, flipped as this one is, and milliseconds."""
+        tileset, tile_id = self.owner(gid)
+        return [(gid - tile_id + shown, ms) for shown, ms in tileset.steps.get(tile_id, [])]
 
     def pixels(self, gid: int) -> Rgba:
         """Blank for a tile that fits no cell."""

@@ -55,7 +55,7 @@ class ObjectCache:
         )
         self._folder = cache_folder("objects")
         self._digests = {path: _digest(path) for path in files}
-        self._headers = [path for path in self._digests if path.suffix == ".h"]
+        self._headers = [path for path in self._digests if path.suffix in (".h", ".hpp")]
 
     def get(self, unit: Unit) -> Object:
         includes = unit.include_folders

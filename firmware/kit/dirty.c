@@ -99,6 +99,11 @@ static void mark_on_screen(int left, int top, int right, int bottom) {
 }
 
 static void mark_cells(const kit_item *before, const kit_item *after) {
+    if (after->kind >= ITEM_LINE) {
+        if (memcmp(before->cells, after->cells, after->columns))
+            mark(&after->box);
+        return;
+    }
     int width = after->width * after->scale, height = after->height * after->scale;
     const uint8_t *old = before->cells, *new = after->cells;
     for (int row = 0; row < after->rows; row++, old += after->columns, new += after->columns) {

@@ -1,88 +1,7 @@
-/* Lists what is on the screen this frame, and keeps the last frame's list to compare it with. */
+/* Rectangles, images and maps. */
 #include "kit_internal.h"
 
-static kit_picture pictures[2];
-static int shown;
-static kit_picture *building;
-static uint8_t item_layers[MAX_ITEMS]; /* counted from LOWEST_LAYER */
-static int layer;
-static kit_point camera;
-
-void kit_picture_begin(hal_color background) {
-    building = &pictures[!shown];
-    building->background = background;
-    building->count = building->cell_bytes = 0;
-    layer = KIT_WORLD;
-    camera = kit_camera_offset(layer);
-}
-
-/* A counting sort, which keeps the order within a layer. */
-static void sort_by_layer(kit_picture *picture) {
-    int starts[LAYERS + 1] = {0};
-    for (int i = 0; i < picture->count; i++)
-        starts[item_layers[i] + 1]++;
-    for (int i = 1; i < LAYERS; i++)
-        starts[i] += starts[i - 1];
-    for (int i = 0; i < picture->count; i++)
-        picture->order[starts[item_layers[i]]++] = &picture->items[i];
-}
-
-void kit_picture_end(void) {
-    sort_by_layer(building);
-    kit_dirty_compare(&pictures[shown], building);
-    shown = !shown;
-    building = NULL;
-}
-
-void kit_picture_paint(const hal_strip *strip, void *context) {
-    (void)context;
-    kit_paint(&pictures[shown], strip);
-}
-
-void kit_draw_layer(int to) {
-    to = kit_clamp(to, LOWEST_LAYER, HIGHEST_LAYER);
-    if (to != layer)
-        camera = kit_camera_offset(to);
-    layer = to;
-}
-
-kit_point kit_picture_to_screen(int x, int y) {
-    if (!building)
-        hal_panic("kit: kit_draw_*() was called outside a scene's draw; move the call there");
-    return (kit_point){x - camera.x, y - camera.y};
-}
-
-static void report_full(void) {
-    static bool reported;
-    if (!reported)
-        hal_log("kit: over %d things or %d cells are on the screen, so some are left out",
-                MAX_ITEMS, MAX_CELL_BYTES);
-    reported = true;
-}
-
-kit_item *kit_picture_add(kit_item_kind kind, kit_rect area, int columns, int rows) {
-    int left = kit_max(area.x, 0), right = kit_min(area.x + area.width, HAL_WIDTH);
-    int top = kit_max(area.y, 0), bottom = kit_min(area.y + area.height, HAL_HEIGHT);
-    if (left >= right || top >= bottom)
-        return NULL;
-    if (building->count == MAX_ITEMS || building->cell_bytes + columns * rows > MAX_CELL_BYTES) {
-        report_full();
-        return NULL;
-    }
-    item_layers[building->count] = (uint8_t)(layer - LOWEST_LAYER);
-    kit_item *item = &building->items[building->count++];
-    *item = (kit_item){
-        .box = {(int16_t)left, (int16_t)top, (int16_t)right, (int16_t)bottom},
-        .x = area.x,
-        .y = area.y,
-        .columns = (uint16_t)columns,
-        .rows = (uint16_t)rows,
-        .kind = (uint8_t)kind,
-        .cells = building->cells + building->cell_bytes,
-    };
-    building->cell_bytes += columns * rows;
-    return item;
-}
+uint32_t kit_scene_ms;
 
 static void add_fill(int x, int y, int width, int height, hal_color color, kit_style style) {
     kit_item_kind kind = style & KIT_TRANSLUCENT ? ITEM_MIX : ITEM_FILL;
@@ -113,11 +32,11 @@ static kit_rect place(int x, int y, int width, int height, kit_style style) {
     kit_rect area = {at.x, at.y, width, height};
     if (style & KIT_WRAP_X && width) {
         area.x = -floor_mod(-at.x, width);
-        area.width = HAL_WIDTH - area.x;
+        area.width = kit_view.x + kit_view.width - area.x;
     }
     if (style & KIT_WRAP_Y && height) {
         area.y = -floor_mod(-at.y, height);
-        area.height = HAL_HEIGHT - area.y;
+        area.height = kit_view.y + kit_view.height - area.y;
     }
     return area;
 }
@@ -139,9 +58,7 @@ void kit_draw_image(int x, int y, const kit_image *image, int frame, kit_style s
     if (!item)
         return;
     set_image(item, image, style);
-    if (frame < 0 || frame >= image->frames)
-        frame = floor_mod(frame, kit_max(image->frames, 1));
-    item->pixels += frame * image->width * image->height;
+    item->pixels = frame_pixels(image, frame);
 }
 
 /* Copies the cells in view, so that any write to a map shows up as a difference. */
@@ -158,17 +75,32 @@ static void copy_cells(kit_item *item, const kit_map *map, int first_column, int
     }
 }
 
+static void animate_cells(kit_item *item, const kit_tile_step *step) {
+    uint8_t shown[256] = {0};
+    for (; step->cell; step++) {
+        if (!shown[step->cell] && kit_scene_ms % step->loop_ms < step->end_ms)
+            shown[step->cell] = step->shown;
+    }
+    for (uint8_t *cell = item->cells, *end = cell + item->columns * item->rows; cell < end;
+         cell++) {
+        if (shown[*cell])
+            *cell = shown[*cell];
+    }
+}
+
 void kit_draw_map(int x, int y, const kit_map *map, kit_style style) {
     int cell_width = map->tiles->width * style_scale(style);
     int cell_height = map->tiles->height * style_scale(style);
     kit_rect area = place(x, y, map->columns * cell_width, map->rows * cell_height, style);
-    if (!kit_overlap(area, (kit_rect){0, 0, HAL_WIDTH, HAL_HEIGHT}))
+    if (!kit_overlap(area, kit_view))
         return;
 
-    int first_column = kit_max(-area.x, 0) / cell_width;
-    int first_row = kit_max(-area.y, 0) / cell_height;
-    int columns = (kit_min(area.width, HAL_WIDTH - area.x) - 1) / cell_width + 1 - first_column;
-    int rows = (kit_min(area.height, HAL_HEIGHT - area.y) - 1) / cell_height + 1 - first_row;
+    int first_column = kit_max(kit_view.x - area.x, 0) / cell_width;
+    int first_row = kit_max(kit_view.y - area.y, 0) / cell_height;
+    int width = kit_min(area.width, kit_view.x + kit_view.width - area.x);
+    int height = kit_min(area.height, kit_view.y + kit_view.height - area.y);
+    int columns = (width - 1) / cell_width + 1 - first_column;
+    int rows = (height - 1) / cell_height + 1 - first_row;
     kit_rect in_view = {area.x + first_column * cell_width, area.y + first_row * cell_height,
                         columns * cell_width, rows * cell_height};
     kit_item *item = kit_picture_add(ITEM_MAP, in_view, columns, rows);
@@ -176,5 +108,7 @@ void kit_draw_map(int x, int y, const kit_map *map, kit_style style) {
         return;
     set_image(item, map->tiles, style & ~(kit_style)(KIT_FLIP_X | KIT_FLIP_Y));
     item->tile_count = map->tiles->frames;
-    copy_cells(item, map, first_column, first_row);
+    copy_cells(item, map, first_column % map->columns, first_row);
+    if (map->animation)
+        animate_cells(item, map->animation);
 }

@@ -56,8 +56,29 @@ static inline int kit_clamp(int value, int low, int high) {
 int kit_sin(int degrees);
 int kit_cos(int degrees);
 
+/* The angle of a vector in degrees, 0 to 359, clockwise on the screen from the right. */
+int kit_atan2(int y, int x);
+
+/* Rounded down. For a number in 256ths, take kit_sqrt(value << 8). */
+int kit_sqrt(uint32_t value);
+
+typedef enum {
+    KIT_LINEAR,
+    KIT_EASE_IN,
+    KIT_EASE_OUT,
+    KIT_EASE_IN_OUT,
+    KIT_OVERSHOOT,
+    KIT_BOUNCE
+} kit_easing;
+
+/* Goes from `from` to `to` as `frame` goes from 0 to `frames`, and stays there. */
+int kit_ease(kit_easing easing, int from, int to, int frame, int frames);
+
 /* From low to high, both included. It draws on hal_random(), so it replays. */
 int kit_random(int low, int high);
+
+/* The same from one of HAL_STREAMS sequences, of which none affects another. 0 is kit_random's. */
+int kit_random_from(int stream, int low, int high);
 
 /* ---- The loop and scenes ---- */
 
@@ -119,8 +140,8 @@ enum {
     KIT_RIGHT = 1 << 5,       /* x is the right edge */
     KIT_SMALL = 1 << 6,       /* text in the 3x5 font, not the 5x7 */
     KIT_SHADOW = 1 << 7,      /* text over a black copy */
-    KIT_OUTLINE = 1 << 8,     /* only a rectangle's border, as thick as its scale */
-    KIT_TRANSLUCENT = 1 << 9, /* a rectangle mixes half and half with what is behind */
+    KIT_OUTLINE = 1 << 8,     /* only a shape's border, as thick as its scale */
+    KIT_TRANSLUCENT = 1 << 9, /* a shape mixes half and half with what is behind */
 };
 
 /* From 1 to 15 times the size. */
@@ -141,7 +162,37 @@ void kit_draw_rect(kit_rect area, hal_color color, kit_style style);
 void kit_draw_image(int x, int y, const kit_image *image, int frame, kit_style style);
 void kit_draw_map(int x, int y, const kit_map *map, kit_style style);
 
-/* Formats as hal_format() does, up to 255 characters of ASCII. A \n starts a new line. */
+void kit_draw_line(int x1, int y1, int x2, int y2, hal_color color, kit_style style);
+void kit_draw_circle(int x, int y, int radius, hal_color color, kit_style style);
+
+#define KIT_MAX_CORNERS 32
+void kit_draw_polygon(const kit_point *corners, int count, hal_color color, kit_style style);
+
+/* With its middle at x, y, turned clockwise, and `zoom` 256ths of its size. */
+void kit_draw_turned(int x, int y, const kit_image *image, int frame, int degrees, int zoom,
+                     kit_style style);
+
+/* The calls that follow show only inside this area of the current layer. */
+void kit_draw_clip(kit_rect area);
+void kit_draw_unclip(void);
+
+/* Pixels that stay as they are drawn. Those of colour KIT_CLEAR are not shown. */
+typedef struct {
+    hal_color *pixels; /* row after row */
+    uint16_t width, height;
+    uint16_t internal;
+} kit_canvas;
+#define KIT_CLEAR HAL_RGB(255, 0, 255)
+
+/* Between these two, at any time, kit_draw_*() paints on the canvas, and ignores the camera. */
+void kit_canvas_begin(kit_canvas *canvas);
+void kit_canvas_end(void);
+void kit_draw_canvas(int x, int y, const kit_canvas *canvas, kit_style style);
+
+/* For all text from now on, at a scale of 1 unless its style has another. NULL is the kit's. */
+void kit_set_font(const kit_font *font);
+
+/* Formats as hal_format() does, up to 255 bytes of UTF-8. A \n starts a new line. */
 void kit_draw_text(int x, int y, hal_color color, kit_style style, const char *format, ...)
     HAL_PRINTF(5);
 
@@ -177,6 +228,8 @@ typedef struct kit_object {
     int frame;       /* of the image */
     hal_color color; /* of the text or rectangle */
     kit_style style;
+    int degrees, zoom;    /* turn and size an image about its middle; a zoom of 0 means 256 */
+    const kit_font *font; /* of the text; NULL means the one that is set */
 
     int vx, vy;        /* for kit_move() */
     kit_rect hitbox;   /* from x and y; all that it shows if this is empty */
@@ -257,6 +310,11 @@ kit_rect kit_cell_area(const kit_object *level, int column, int row);
 
 /* The first marker of this name that follows `after`, which may be NULL. NULL if there is none. */
 const kit_marker *kit_find_marker(const kit_map *map, const char *name, const kit_marker *after);
+
+/* For a map's or a marker's `properties`, or a cell's. A class is the property "class". */
+const kit_property *kit_cell_properties(const kit_map *map, int column, int row);
+int kit_property_value(const kit_property *properties, const char *name, int otherwise);
+const char *kit_property_text(const kit_property *properties, const char *name); /* or "" */
 
 /* ---- Movement and collision ---- */
 

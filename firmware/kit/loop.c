@@ -54,6 +54,7 @@ static void enter_next_scene(void) {
     kit_entry_clear();
     restarting = paused = false;
     scene_frames = 0;
+    kit_scene_ms = 0;
     hal_set_scene(scene->name ? scene->name : "");
     if (scene->init)
         scene->init();
@@ -75,6 +76,7 @@ static void update_frame(void) {
         scene->update();
     kit_input_end_update();
     scene_frames++;
+    kit_scene_ms += (uint32_t)(period_us + 500) / 1000;
 }
 
 static void draw_frame(void) {
@@ -84,6 +86,7 @@ static void draw_frame(void) {
     kit_draw_layer(KIT_WORLD);
     if (scene->draw)
         scene->draw();
+    kit_draw_unclip();
     kit_draw_layer(HIGHEST_LAYER);
     if (paused)
         kit_pause_draw();

@@ -57,3 +57,24 @@ const kit_marker *kit_find_marker(const kit_map *map, const char *name, const ki
     }
     return NULL;
 }
+
+const kit_property *kit_cell_properties(const kit_map *map, int column, int row) {
+    int value = kit_cell(map, column, row);
+    return map->tile_properties && value <= map->tiles->frames ? map->tile_properties[value] : NULL;
+}
+
+static const kit_property *find_property(const kit_property *property, const char *name) {
+    while (property && property->name && strcmp(property->name, name))
+        property++;
+    return property && property->name ? property : NULL;
+}
+
+int kit_property_value(const kit_property *properties, const char *name, int otherwise) {
+    const kit_property *found = find_property(properties, name);
+    return found ? found->value : otherwise;
+}
+
+const char *kit_property_text(const kit_property *properties, const char *name) {
+    const kit_property *found = find_property(properties, name);
+    return found ? found->text : "";
+}

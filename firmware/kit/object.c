@@ -75,14 +75,16 @@ static void advance_animation(kit_object *object) {
     object->frame = animation->first + *age / kit_max(animation->step_frames, 1);
 }
 
+void kit_object_update(kit_object *object) {
+    object->mercy_frames -= object->mercy_frames > 0;
+    object->flash_frames -= object->flash_frames > 0;
+    if (!kit_animation_done(object))
+        advance_animation(object);
+}
+
 void kit_objects_update(void) {
-    for (int i = 0; i < count; i++) {
-        kit_object *object = objects[i];
-        object->mercy_frames -= object->mercy_frames > 0;
-        object->flash_frames -= object->flash_frames > 0;
-        if (!kit_animation_done(object))
-            advance_animation(object);
-    }
+    for (int i = 0; i < count; i++)
+        kit_object_update(objects[i]);
 }
 
 /* An object as its ancestors leave it. */
@@ -109,6 +111,13 @@ kit_point kit_position(const kit_object *object) {
     return (kit_point){at.x, at.y};
 }
 
+/* Returns the font to go back to. */
+static const kit_font *use_font_of(const kit_object *object) {
+    const kit_font *usual = kit_own_font;
+    kit_set_font(object->font ? object->font : usual);
+    return usual;
+}
+
 static kit_point size_of(const kit_object *object) {
     int scale = style_scale(object->style);
     const kit_map *map = object->map;
@@ -117,9 +126,12 @@ static kit_point size_of(const kit_object *object) {
     if (map)
         return (kit_point){map->columns * map->tiles->width * scale,
                            map->rows * map->tiles->height * scale};
-    if (object->text)
-        return kit_text_size(object->text, object->style);
-    return (kit_point){object->width, object->height};
+    if (!object->text)
+        return (kit_point){object->width, object->height};
+    const kit_font *usual = use_font_of(object);
+    kit_point size = kit_text_size(object->text, object->style);
+    kit_set_font(usual);
+    return size;
 }
 
 kit_rect kit_hitbox(const kit_object *object) {
@@ -136,22 +148,34 @@ kit_point kit_middle(const kit_object *object) {
     return (kit_point){box.x + box.width / 2, box.y + box.height / 2};
 }
 
-void kit_objects_draw(void) {
-    for (int i = 0; i < count; i++) {
-        const kit_object *object = objects[i];
-        placement at = place(object);
-        if (at.hidden)
-            continue;
-        kit_draw_layer(at.layer);
-        kit_style style = object->style | (object->flash_frames > 0 ? KIT_TINT(KIT_WHITE) : 0);
-        if (object->image)
-            kit_draw_image(at.x, at.y, object->image, object->frame, style);
-        else if (object->map)
-            kit_draw_map(at.x, at.y, object->map, style);
-        else if (object->text)
-            kit_text_draw(at.x, at.y, object->color, style, object->text);
-        else
-            kit_draw_rect((kit_rect){at.x, at.y, object->width, object->height}, object->color,
-                          style);
+static void draw_turned(const kit_object *object, placement at, kit_style style) {
+    kit_point size = size_of(object);
+    kit_draw_turned(style_left(style, at.x, size.x) + size.x / 2, at.y + size.y / 2, object->image,
+                    object->frame, object->degrees, object->zoom ? object->zoom : KIT_PIXEL, style);
+}
+
+void kit_object_draw(const kit_object *object) {
+    placement at = place(object);
+    if (at.hidden)
+        return;
+    kit_draw_layer(at.layer);
+    kit_style style = object->style | (object->flash_frames > 0 ? KIT_TINT(KIT_WHITE) : 0);
+    if (object->image && (object->degrees || object->zoom)) {
+        draw_turned(object, at, style);
+    } else if (object->image) {
+        kit_draw_image(at.x, at.y, object->image, object->frame, style);
+    } else if (object->map) {
+        kit_draw_map(at.x, at.y, object->map, style);
+    } else if (object->text) {
+        const kit_font *usual = use_font_of(object);
+        kit_text_draw(at.x, at.y, object->color, style, object->text);
+        kit_set_font(usual);
+    } else {
+        kit_draw_rect((kit_rect){at.x, at.y, object->width, object->height}, object->color, style);
     }
+}
+
+void kit_objects_draw(void) {
+    for (int i = 0; i < count; i++)
+        kit_object_draw(objects[i]);
 }

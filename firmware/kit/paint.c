@@ -6,15 +6,11 @@
 
 typedef uint32_t __attribute__((may_alias)) pixel_pair;
 
-/* A part of a strip. */
-typedef struct {
-    hal_color *pixels; /* its top left */
-    int stride;
-    int x, y, width, height; /* on the screen */
-} canvas;
+kit_painter kit_painters[ITEM_GLYPHS + 1 - ITEM_LINE];
 
 /* Sets `part` to what `whole` has of a rectangle. False if that is nothing. */
-ALWAYS_INLINE bool clip(canvas *part, const canvas *whole, int x, int y, int width, int height) {
+ALWAYS_INLINE bool clip(kit_surface *part, const kit_surface *whole, int x, int y, int width,
+                        int height) {
     part->x = kit_max(x, whole->x);
     part->y = kit_max(y, whole->y);
     part->width = kit_min(x + width, whole->x + whole->width) - part->x;
@@ -26,7 +22,7 @@ ALWAYS_INLINE bool clip(canvas *part, const canvas *whole, int x, int y, int wid
     return true;
 }
 
-HAL_IN_RAM static void fill_run(hal_color *to, int count, hal_color color) {
+HAL_IN_RAM void kit_fill_run(hal_color *to, int count, hal_color color) {
     if ((uintptr_t)to & 2) {
         *to++ = color;
         count--;
@@ -53,7 +49,7 @@ ALWAYS_INLINE uint32_t halved(uint32_t pixels) {
     return (pixels & 0xF7DEF7DEu) >> 1;
 }
 
-HAL_IN_RAM static void mix_run(hal_color *to, int count, hal_color color) {
+HAL_IN_RAM void kit_mix_run(hal_color *to, int count, hal_color color) {
     uint32_t half = halved(color * 0x10001u);
     if ((uintptr_t)to & 2) {
         *to = (hal_color)(halved(*to) + half);
@@ -113,8 +109,8 @@ HAL_IN_RAM static void copy_doubled(hal_color *upper, hal_color *lower, const ui
 }
 
 /* A clip may leave half a pixel of art at any edge. At the left and top, the phase is then 1. */
-ALWAYS_INLINE void paint_doubled(const canvas *part, const uint8_t *from, int row_step, int phase_x,
-                                 int phase_y, const hal_color *palette) {
+ALWAYS_INLINE void paint_doubled(const kit_surface *part, const uint8_t *from, int row_step,
+                                 int phase_x, int phase_y, const hal_color *palette) {
     int pairs = (part->width - phase_x) >> 1, last = part->width - 1;
     bool half_at_right = (part->width - phase_x) & 1;
     hal_color *upper = part->pixels;
@@ -145,10 +141,10 @@ HAL_IN_RAM static void copy_any(hal_color *to, const uint8_t *from, int width, i
 }
 
 /* One frame or tile, with its corner at x, y. */
-HAL_IN_RAM static void paint_frame(const canvas *whole, const kit_item *item, const uint8_t *pixels,
-                                   int x, int y) {
+HAL_IN_RAM static void paint_frame(const kit_surface *whole, const kit_item *item,
+                                   const uint8_t *pixels, int x, int y) {
     int scale = item->scale;
-    canvas part;
+    kit_surface part;
     if (!clip(&part, whole, x, y, item->width * scale, item->height * scale))
         return;
     int column = part.x - x, row = part.y - y, phase_x = 0, phase_y = 0;
@@ -185,11 +181,11 @@ HAL_IN_RAM static void paint_frame(const canvas *whole, const kit_item *item, co
     }
 }
 
-HAL_IN_RAM static void paint_glyph(const canvas *whole, const kit_item *item, const uint8_t *rows,
-                                   int x, int y) {
+HAL_IN_RAM static void paint_glyph(const kit_surface *whole, const kit_item *item,
+                                   const uint8_t *rows, int x, int y) {
     int scale = item->scale;
     hal_color color = item->color;
-    canvas part;
+    kit_surface part;
     if (!clip(&part, whole, x, y, item->width * scale, item->height * scale))
         return;
     int phase_y = (part.y - y) % scale;
@@ -213,7 +209,7 @@ HAL_IN_RAM static void paint_glyph(const canvas *whole, const kit_item *item, co
 }
 
 /* A map, a line of text, or the copies of an image that wraps. */
-HAL_IN_RAM static void paint_grid(const canvas *part, const kit_item *item) {
+HAL_IN_RAM static void paint_grid(const kit_surface *part, const kit_item *item) {
     int width = item->width * item->scale, height = item->height * item->scale;
     int first_column = (part->x - item->x) / width, row = (part->y - item->y) / height;
     int right = part->x + part->width, bottom = part->y + part->height;
@@ -233,9 +229,9 @@ HAL_IN_RAM static void paint_grid(const canvas *part, const kit_item *item) {
     }
 }
 
-HAL_IN_RAM static void paint_item(const canvas *whole, const kit_item *item) {
+HAL_IN_RAM void kit_paint_item(const kit_surface *whole, const kit_item *item) {
     const kit_box *box = &item->box;
-    canvas part;
+    kit_surface part;
     if (!clip(&part, whole, box->left, box->top, box->right - box->left, box->bottom - box->top))
         return;
     if (item->kind == ITEM_FILL || item->kind == ITEM_MIX) {
@@ -244,19 +240,22 @@ HAL_IN_RAM static void paint_item(const canvas *whole, const kit_item *item) {
             part.height = 1;
         }
         for (hal_color *row = part.pixels; part.height--; row += part.stride)
-            (item->kind == ITEM_FILL ? fill_run : mix_run)(row, part.width, item->color);
+            (item->kind == ITEM_FILL ? kit_fill_run : kit_mix_run)(row, part.width, item->color);
     } else if (item->kind == ITEM_IMAGE && !(item->style & (KIT_WRAP_X | KIT_WRAP_Y))) {
         paint_frame(&part, item, item->pixels, item->x, item->y);
+    } else if (item->kind >= ITEM_LINE) {
+        kit_painters[item->kind - ITEM_LINE](&part, item);
     } else {
         paint_grid(&part, item);
     }
 }
 
 HAL_IN_RAM void kit_paint(const kit_picture *picture, const hal_strip *strip) {
-    canvas whole = {strip->pixels, strip->width, strip->x, strip->y, strip->width, strip->height};
+    kit_surface whole = {strip->pixels, strip->width, strip->x,
+                         strip->y,      strip->width, strip->height};
     int left = strip->x, right = left + strip->width, top = strip->y, bottom = top + strip->height;
     /* What lies behind a rectangle that fills the strip, such as a sky, is not painted. */
-    static const kit_item *seen[MAX_ITEMS];
+    static const kit_item *seen[MAX_ITEMS + WARNING_ITEMS];
     const kit_item **next = seen;
     hal_color background = picture->background;
     const kit_item *const *end = picture->order + picture->count;
@@ -272,7 +271,7 @@ HAL_IN_RAM void kit_paint(const kit_picture *picture, const hal_strip *strip) {
             *next++ = *item;
         }
     }
-    fill_run(strip->pixels, strip->width * strip->height, background);
+    kit_fill_run(strip->pixels, strip->width * strip->height, background);
     for (const kit_item **item = seen; item < next; item++)
-        paint_item(&whole, *item);
+        kit_paint_item(&whole, *item);
 }

@@ -1,4 +1,4 @@
-/* Text in the kit's two fixed-width fonts. */
+/* Text, in the kit's two fixed-width fonts or by way of glyphs.c. */
 #include "kit_internal.h"
 
 typedef struct {
@@ -7,12 +7,20 @@ typedef struct {
     int scale;
 } font;
 
+const kit_font *kit_own_font;
+
+void kit_set_font(const kit_font *to) {
+    kit_own_font = to;
+}
+
 static font font_for(kit_style style) {
+    if (kit_own_font)
+        return (font){NULL, 0, kit_own_font->height, style_scale(style)};
     bool scaled = style & KIT_SCALE(15);
     int scale = scaled ? style_scale(style) : KIT_TEXT_SCALE;
     if (style & KIT_SMALL || (!scaled && KIT_CHAR_WIDTH == 4))
         return (font){(const uint8_t *)kit_small_font, 4, SMALL_FONT_HEIGHT, scale};
-    return (font){(const uint8_t *)kit_font, 6, FONT_HEIGHT, scale};
+    return (font){(const uint8_t *)kit_large_font, 6, FONT_HEIGHT, scale};
 }
 
 static bool continues_character(char byte) {
@@ -28,8 +36,17 @@ static int measure_line(const char *line, const char **end) {
     return length;
 }
 
+static int width_of(const font *face, const char *line, int length) {
+    return (face->glyphs ? kit_max(length * face->width - 1, 0) : kit_glyphs_width(line)) *
+           face->scale;
+}
+
 static void add_line(int x, int y, hal_color color, const font *face, const char *line,
                      int length) {
+    if (!face->glyphs) {
+        kit_glyphs_draw(x, y, color, face->scale, line);
+        return;
+    }
     kit_rect area = {x, y, length * face->width * face->scale, face->height * face->scale};
     kit_item *item = kit_picture_add(ITEM_TEXT, area, length, 1);
     if (!item)
@@ -51,7 +68,7 @@ void kit_text_draw(int x, int y, hal_color color, kit_style style, const char *t
     kit_point at = kit_picture_to_screen(x, y);
     for (const char *end;; text = end + 1, at.y += (face.height + 1) * face.scale) {
         int length = measure_line(text, &end);
-        int left = style_left(style, at.x, (length * face.width - 1) * face.scale);
+        int left = style_left(style, at.x, width_of(&face, text, length));
         if (style & KIT_SHADOW)
             add_line(left + face.scale, at.y + face.scale, KIT_BLACK, &face, text, length);
         add_line(left, at.y, color, &face, text, length);
@@ -71,11 +88,13 @@ void kit_draw_text(int x, int y, hal_color color, kit_style style, const char *f
 
 kit_point kit_text_size(const char *text, kit_style style) {
     font face = font_for(style);
-    int columns = measure_line(text, &text), lines = 1;
-    for (; *text; lines++)
-        columns = kit_max(columns, measure_line(text + 1, &text));
-    return (kit_point){kit_max(columns * face.width - 1, 0) * face.scale,
-                       (lines * (face.height + 1) - 1) * face.scale};
+    kit_point size = {0, -face.scale};
+    for (const char *end;; text = end + 1) {
+        size.x = kit_max(size.x, width_of(&face, text, measure_line(text, &end)));
+        size.y += (face.height + 1) * face.scale;
+        if (!*end)
+            return size;
+    }
 }
 
 int kit_wrap_text(char *text, int columns) {

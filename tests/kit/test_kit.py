@@ -57,6 +57,7 @@ def test_case(case):
         ("random_scenes", "picopad", 2),
         ("random_scenes", "pico-lcd-1.3", 3),
         ("sparse_maps", "picopad", 4),
+        ("random_shapes", "picopad", 5),
     ],
 )
 def test_dirty_rectangles_equal_a_full_redraw(scenes, board, seed):
@@ -120,6 +121,7 @@ def test_a_tune_has_its_pitches_holds_and_rests():
         ("draw_in_update", "outside a scene's draw"),
         ("write_to_flash", "kit_map_copy()"),
         ("own_parent", "its own parent"),
+        ("open_canvas", "has no kit_canvas_end()"),
     ],
 )
 def test_a_mistake_stops_the_game_with_its_cause(mistake, message):

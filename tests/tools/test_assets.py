@@ -121,7 +121,7 @@ class Flash:
     def map(self, name):
         tiles, cells, columns, rows, flags, markers, count = self.fields("IIHHIIH", name)
         frames = self.frames(tiles)
-        places = [self.fields("I4h", markers + 12 * index) for index in range(count)]
+        places = [self.fields("I4h", markers + 16 * index) for index in range(count)]
         return {
             "frames": frames,
             "cells": [list(self.read(cells + row * columns, columns)) for row in range(rows)],

@@ -23,14 +23,14 @@ def put(folder, *names, text="junk"):
 @pytest.mark.parametrize(
     ("name", "advice"),
     [
-        ("enemy.cpp", "not C++"),
+        ("enemy.ino", "must end in .cpp"),
         ("music/theme.OGG", "export the sound as WAV"),
         ("theme.mod", "plays no such music"),
-        ("pixel.ttf", "fonts are not converted"),
+        ("pixel.ttf", "end its name with a size"),
         ("hero.gif", "export the image as PNG"),
         ("hero.aseprite", "export it"),
         ("fast.s", "capital .S"),
-        ("OTHER.C", "lower-case .c"),
+        ("OTHER.C", "suffix in lower case"),
         ("rock.tsx", "no map refers to it"),
         ("cave.json", "end in .tmj"),
         ("art/game.toml", "settings are read from"),

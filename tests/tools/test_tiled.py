@@ -91,19 +91,15 @@ def test_templates_in_either_format_with_a_tileset_of_their_own(game):
             for shape in ("polygon", "polyline", "ellipse", "capsule")
         ),
         ({"objects": '<object id="7"><text>hi</text></object>'}, "the text of object 7"),
-        ({"objects": '<object name="a" type="b"/>' * 3}, "class of object 'a' (and of 2 more)"),
         ({"objects": '<object name="a" rotation="30"/>'}, "the rotation of object 'a'"),
         ({"objects": '<object name="a" gid="2147483649"/>'}, "the flip of object 'a'"),
-        ({"objects": "<object>" + PROPERTY.format('value="0"') + "</object>"}, "property 'speed'"),
-        ({"more": PROPERTY.format('type="bool" value="false"')}, "'speed' of the map"),
+        ({"objects": '<object name="a" rotation="5"/>' * 3}, "of object 'a' (and of 2 more)"),
+        ({"more": PROPERTY.format('type="list"')}, "'speed' of the map"),
         ({"tiles": PROPERTY.format('type="class"')}, "'speed' of tileset 'rock'"),
-        ({"tiles": '<tile id="1" type="lava"/>'}, "the class of tile 1 of 'rock'"),
-        ({"tiles": '<tile id="0"><animation><frame/></animation></tile>'}, "the animation of"),
         ({"tiles": '<tile id="0"><objectgroup/></tile>'}, "the collision shape of"),
         ({"tiles": '<tileoffset x="1" y="0"/>'}, "the drawing offset of tileset 'rock'"),
         ({"set": 'imagewidth="32"'}, "saved for a 32x8 image, which is now 16x8"),
         ({"map": 'backgroundcolor="#102030"'}, "the background colour of the map"),
-        ({"layer": 'class="floor"'}, "the class of layer 'ground'"),
         ({"layer": 'opacity="0.5"'}, "the opacity of layer 'ground'"),
         ({"layer": 'tintcolor="#ff0000"'}, "the tint colour"),
         ({"layer": 'parallaxx="0" parallaxy="0.5"'}, "the parallax factor of layer 'ground' is"),
@@ -138,7 +134,7 @@ def test_what_only_the_editor_needs_changes_nothing(game, parts):
 
 
 def test_json_gives_what_xml_gives(game):
-    tiles = '<tile id="1"><animation/></tile>'
+    tiles = '<tile id="1"><animation><frame tileid="0" duration="9"/></animation></tile>'
     objects = '<object name="a" x="1"><polygon points="0,0 1,1"/></object>'
     expected = convert(write(game, tiles=tiles, things='offsetx="4"', objects=objects))
     usual = {"x": 0, "y": 0, "opacity": 1, "visible": True}
@@ -163,7 +159,7 @@ def test_json_gives_what_xml_gives(game):
     (game / "cave.tmj").write_text(json.dumps(tree))
     converted = convert(game / "cave.tmj")
     assert (converted.assets, converted.warnings) == (expected.assets, expected.warnings)
-    assert len(converted.warnings) == 2
+    assert len(converted.warnings) == 1
 
 
 def test_the_old_xml_layer_format_is_read_and_zstd_is_named(game):
@@ -191,10 +187,12 @@ def test_names_in_any_script(game):
 
 def test_a_shared_tileset_is_warned_of_once(game):
     tileset = MAP[MAP.index("<tileset") : MAP.index("<layer")]
-    tiles = '<tile id="0" type="coin"/><tile id="1" type="lava"/>'
+    tiles = '<tile id="0" type="coin"/><tile id="1"><objectgroup/></tile>'
     (game / "rock.tsx").write_text(tileset.replace("SET", "").replace("TILES", tiles))
     text = MAP.replace(tileset, '<tileset firstgid="1" source="rock.tsx"/>')
     first = write(game, text).rename(game / "first.tmx")
     second = write(game, text, objects='<object gid="1"/>')
     (warning,) = convert_assets([first, second]).warnings
-    assert warning.endswith("rock.tsx: warning: the class of tile 1 of 'rock' is not used")
+    assert warning.endswith(
+        "rock.tsx: warning: the collision shape of tile 1 of 'rock' is not used"
+    )

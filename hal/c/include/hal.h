@@ -30,6 +30,10 @@
 extern "C" {
 #endif
 
+#ifdef __cplusplus
+int main(void); /* which would otherwise get a C++ name */
+#endif
+
 /* Runs a function from RAM, where it never waits for the flash cache. */
 #define HAL_IN_RAM __attribute__((section(".ramfunc"), noinline))
 
@@ -148,6 +152,10 @@ void hal_sleep_us(uint32_t duration_us);
 uint32_t hal_random(void);
 uint32_t hal_random_below(uint32_t limit); /* 0..limit - 1, or 0 if limit is 0 */
 void hal_random_seed(uint32_t seed);
+
+/* The seed starts this many sequences, of which none affects another. 0 is hal_random()'s. */
+#define HAL_STREAMS 16
+uint32_t hal_random_from(int stream);
 
 /* ---- Saves: one record for each game, told apart by the game's name ---- */
 

@@ -287,5 +287,5 @@ SCENARIO(crowded) {
     static const kit_scene scene = {.draw = crowded_draw};
     start(&scene, NULL, 0);
     step(0);
-    CHECK(pixel(19, 15) == RED && pixel(0, 16) == KIT_BLACK);
+    CHECK(pixel(HAL_WIDTH - 1, 0) == RED && pixel(HAL_WIDTH - 1, 40) == KIT_BLACK); /* a banner */
 }
