@@ -21,7 +21,7 @@ LINK_FLAGS := -shared $(if $(filter Darwin,$(shell uname)),-undefined dynamic_lo
 C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
 PACKAGES := cli emulator firmware hal
 
-.PHONY: demo test corpus-test mutation-test sanitize sanitized-cores fuzz lint links types format bench compatibility core cores $(CHIPS) bytecode rom wheels clean
+.PHONY: demo test corpus-test mutation-test sanitize sanitized-cores fuzz lint links types format bench compatibility core cores $(CHIPS) bytecode rom python-kit wheels clean
 
 # pip has just built the core in a new clone, and without -Werror, which another compiler may trip.
 demo: $(READY) links
@@ -81,6 +81,9 @@ bytecode: $(READY)
 
 rom: $(READY)
 	$(BIN)/python -m hwgame.emulator.rom.build
+
+python-kit: $(READY)
+	$(BIN)/python -m hwgame.firmware.python.blob
 
 wheels: $(READY)
 	$(BIN)/python -m release.wheels

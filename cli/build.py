@@ -4,7 +4,7 @@ from typing import Any
 import click
 
 from hwgame.firmware.compiler.toolchain import COMPILERS, OPTIMIZE_LEVELS
-from hwgame.hal import find_board
+from hwgame.hal import InputError, find_board
 
 from . import _options as shared
 from ._options import FILE
@@ -42,13 +42,21 @@ from ._options import FILE
     "--checked", is_flag=True, help="Stop at an index out of bounds or other undefined behaviour."
 )
 def command(folder: Path, board: str, boards: Path | None, **options: Any) -> None:
-    """Build the game in DIR into a UF2 and an ELF.
+    """Build the game in DIR into a UF2, and for a game in C an ELF.
 
     DIR is the current folder by default, and may be a bundled game's name. The files go to
     DIR/build/BOARD/, or for a bundled game to ./build/BOARD/.
     """
     from hwgame.firmware import build_game, show_warnings
+    from hwgame.firmware.game import find_python_game
 
+    if game := find_python_game(folder):
+        from hwgame.python.kit_game import build_uf2
+
+        if options["defines"] or options["sd_loader"] or options["checked"]:
+            raise InputError("-D, --sd-loader and --checked are for games in C; leave them out")
+        click.echo(build_uf2(game, find_board(board, boards), options["output"]))
+        return
     build = build_game(folder, find_board(board, boards), bundled_root=Path(), **options)
     show_warnings(build.warnings)
     click.echo(build.summary())

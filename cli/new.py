@@ -13,7 +13,7 @@ from ._options import FILE, complete_game
     default="starter",
     metavar="NAME",
     shell_complete=complete_game,
-    help="Start from a bundled game, such as breakout.",
+    help="`python` for a game in Python, or a bundled game such as breakout.",
 )
 def command(folder: Path, template: str) -> None:
     """Create a new game in DIR."""

@@ -93,6 +93,8 @@ def build_game(
     `defines` is `NAME` or `NAME=VALUE`. With `checked`, undefined behaviour in the game panics.
     """
     game = load_game(folder)
+    if game.in_python:
+        raise InputError(f"{game.name} is written in Python: build it with `hwgame build`")
     game.check_screen(board)
     if optimize not in OPTIMIZE_LEVELS:
         raise InputError(f"{optimize!r} is not a level: use one of {', '.join(OPTIMIZE_LEVELS)}")

@@ -21,7 +21,7 @@ CPP_SUFFIXES = (".cpp", ".cc", ".cxx")
 
 # These hold outputs, other programs, and screenshots that are not art.
 _SKIPPED_FOLDERS = (
-    *("build", "docs", "tests", "traces", "node_modules", "__pycache__"),
+    *("build", "docs", "tests", "traces", "typings", "node_modules", "__pycache__"),
     *(".*", "baselines", "*.screens", "hwgame-failures", "__macosx", "@eadir", "$recycle.bin"),
 )
 # Any one set of these marks a folder too. `replay --failures` can put the last anywhere.

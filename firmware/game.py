@@ -1,6 +1,7 @@
 """A game's folder: its name, its settings and which of its files count."""
 
 import os
+import re
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -13,6 +14,9 @@ from .settings import read_settings
 
 _PACKAGE = Path(__file__).resolve().parent
 STARTER = "starter"
+_IMPORTS_KIT = re.compile(
+    rb"(?m)^(?:\xef\xbb\xbf)?[ \t]*(?:from|import)[ \t](?:[\w. \t]*,)*[ \t]*kit\b"
+)
 SOURCE_SUFFIXES = (".c", ".S", *CPP_SUFFIXES)
 
 
@@ -32,6 +36,10 @@ class Game:
         return [path for path in self.files if path.suffix in SOURCE_SUFFIXES]
 
     @property
+    def in_python(self) -> bool:
+        return not _has_c(self.folder)
+
+    @property
     def bundled(self) -> bool:
         return self.folder.is_relative_to(_PACKAGE)
 
@@ -45,20 +53,38 @@ class Game:
             )
 
 
-def _has_program(folder: Path) -> bool:
+def _has_c(folder: Path) -> bool:
     return any(any(folder.glob(f"*{suffix}")) for suffix in (".c", *CPP_SUFFIXES))
 
 
+def _has_program(folder: Path) -> bool:
+    if _has_c(folder):
+        return True
+    sources = filter(Path.is_file, folder.glob("*.py")) if (folder / "main.py").exists() else ()
+    return any(_IMPORTS_KIT.search(path.read_bytes()) for path in sources)
+
+
 def bundled_games() -> dict[str, Path]:
-    """The folders of the starter and of the games that come with hwgame, by name."""
+    """The folders of the starter and of the games in C that come with hwgame, by name."""
     games = sorted({source.parent for source in (_PACKAGE / "games").glob("*/*.c")})
     return {STARTER: _PACKAGE / "templates" / STARTER} | {folder.name: folder for folder in games}
+
+
+def all_bundled_games() -> dict[str, Path]:
+    """With those in Python, whose starter is named `python`."""
+    in_python = sorted(source.parent for source in _PACKAGE.glob("python/games/*/main.py"))
+    return bundled_games() | {folder.name: folder for folder in in_python}
+
+
+def find_python_game(folder_or_name: str | os.PathLike[str]) -> Game | None:
+    folder = find_game(folder_or_name)
+    return load_game(folder_or_name) if folder and not _has_c(folder) else None
 
 
 def find_game(folder_or_name: str | os.PathLike[str]) -> Path | None:
     """The game's folder, or None if this is not a game. What is on disk wins over a name."""
     path = Path(folder_or_name)
-    bundled = bundled_games().get(os.fspath(folder_or_name).lower())
+    bundled = all_bundled_games().get(os.fspath(folder_or_name).lower())
     if os.path.isdir(path):  # noqa: PTH112 - Path's raises on a name that is too long
         return path if _has_program(path) else bundled or path
     return None if os.path.lexists(path) else bundled
@@ -68,7 +94,7 @@ def check_exists(firmware: str | os.PathLike[str]) -> None:
     if not (find_game(firmware) or os.path.lexists(firmware)):
         raise InputError(
             f"{Path(firmware)} does not exist: give a firmware file, a game's folder, "
-            f"or one of {', '.join(bundled_games())}"
+            f"or one of {', '.join(all_bundled_games())}"
         )
 
 
@@ -77,7 +103,7 @@ def load_game(folder_or_name: str | os.PathLike[str]) -> Game:
     if given is None:
         raise InputError(
             f"{os.fspath(folder_or_name)} is not a game's folder: make one with `hwgame new`, "
-            f"or name one of {', '.join(bundled_games())}"
+            f"or name one of {', '.join(all_bundled_games())}"
         )
     folder = given.resolve()
     try:
@@ -85,7 +111,7 @@ def load_game(folder_or_name: str | os.PathLike[str]) -> Game:
             raise InputError(not_a_game(given))
         listing = list_folder(folder)
         settings = read_settings(given)
-        is_ours = settings.marks_a_game or not project_kind(folder)
+        is_ours = settings.marks_a_game or not _has_c(folder) or not project_kind(folder)
         if not is_ours and uses_other_libraries(listing.files):
             raise InputError(not_a_game(given))
     except OSError as error:

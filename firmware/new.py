@@ -8,10 +8,10 @@ from hwgame.hal import InputError, write_atomically
 from hwgame.hal.board.header import C_SOURCES
 from hwgame.hal.storage.guard import Guard
 
-from .game import STARTER, bundled_games, load_game
+from .game import STARTER, all_bundled_games, load_game
 from .settings import SETTINGS_FILE, SETTINGS_VERSION, default_name
 
-_IGNORED = "build/\ncompile_commands.json\nhwgame-failures/\n__pycache__/\n"
+_IGNORED = "build/\ncompile_commands.json\ntypings/\nhwgame-failures/\n__pycache__/\n"
 _PROJECT = Path(__file__).resolve().parent / "templates" / "project"
 _CI = _PROJECT.with_name("ci")
 _PROJECT_FILES = {
@@ -23,7 +23,7 @@ _PROJECT_FILES = {
 
 def new_game(folder: Path, template: str = STARTER) -> None:
     """Fill `folder`, which may hold hidden files such as `.git` but nothing else."""
-    templates = bundled_games()
+    templates = all_bundled_games()
     if template.lower() not in templates:
         raise InputError(f"there is no template {template!r}: use one of {', '.join(templates)}")
     original = load_game(templates[template.lower()])
@@ -44,6 +44,8 @@ def new_game(folder: Path, template: str = STARTER) -> None:
         copies = {folder / to: _PROJECT / name for name, to in _PROJECT_FILES.items()}
         for path in filter(Path.is_file, (*original.files, *checks)):
             copies[folder / path.relative_to(original.folder)] = path
+        if original.in_python:
+            copies[folder / "typings" / "kit.pyi"] = _PROJECT.parents[1] / "python" / "kit.pyi"
         for copy, path in copies.items():
             if not copy.exists():
                 copy.parent.mkdir(parents=True, exist_ok=True)

@@ -37,8 +37,8 @@ def not_a_game(folder: Path) -> str:
     kind = project_kind(folder)
     if any(folder.glob("*.py")) and kind in (None, _MAKE) and not any(folder.glob("*.c*")):
         return (
-            f"{folder} has no .c file: for a Python game, give the interpreter's UF2 as the "
-            "firmware, and this folder as --files"
+            f"{folder} has no .c file, nor a main.py with the kit: for another Python game, "
+            "give the interpreter's UF2 as the firmware, and this folder as --files"
         )
     # An ELF has the symbols, so it is the better one.
     built = max(

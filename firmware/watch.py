@@ -53,6 +53,10 @@ def _is_source(path: Path) -> bool:
     return path.suffix.lower() in _WATCHED_SUFFIXES
 
 
+def is_watched(path: Path, more_suffixes: Iterable[str] = ()) -> bool:
+    return _is_source(path) or could_be_input(path) or path.suffix.lower() in more_suffixes
+
+
 class Watcher:
     """Builds in a thread of its own, so that the old build plays on meanwhile."""
 
@@ -98,4 +102,4 @@ class Watcher:
             files = list_folder(self._folder).files
         except (OSError, InputError):
             return []  # the build will say what is wrong, if it lasts
-        return [path for path in files if _is_source(path) or could_be_input(path)]
+        return [path for path in files if is_watched(path)]

@@ -17,6 +17,7 @@ SS_STATUS, SS_CTRL = STATUS[1], CTRL[1]
 FUNCSEL, FUNCSEL_XIP = 0x1F, 0
 PAD_ISO = 1 << 8
 OVER_LOW, OVER_HIGH = 2, 3
+STATUS_OUTTOPAD, STATUS_OETOPAD = 1 << 9, 1 << 13
 STATUS_INFROMPAD, STATUS_INTOPERI = 1 << 17, 1 << 19
 HI_IN_SS, RP2350_HI_IN_SS = 1 << 1, 1 << 27
 
@@ -79,7 +80,10 @@ class Qspi(Block[QspiState]):
 
     def read(self, offset: int) -> int:
         if offset == SS_STATUS:
-            return self._select_high * (STATUS_INFROMPAD | STATUS_INTOPERI) | STABLE
+            driven_high = self._drives_select and self._select_high
+            level = self._select_high * (STATUS_INFROMPAD | STATUS_INTOPERI)
+            driven = self._drives_select * STATUS_OETOPAD | driven_high * STATUS_OUTTOPAD
+            return level | driven | STABLE
         return super().read(offset)
 
     def update(self) -> None:

@@ -124,7 +124,7 @@ class Node:
 def _value_of(entry: dict[str, Any]) -> Any:
     """JSON writes a whole float as an int."""
     value = entry.get("value")
-    return float(value) if value not in ("", None) and entry.get("type") == "float" else value  # type: ignore[arg-type]
+    return float(value) if value not in ("", None) and entry.get("type") == "float" else value
 
 
 def _clean(text: object) -> str:

@@ -6,6 +6,7 @@
 
 enum { LOWEST_LAYER = -4, HIGHEST_LAYER = 7, LAYERS = HIGHEST_LAYER - LOWEST_LAYER + 1 };
 enum { MAX_ITEMS = 320, MAX_CELL_BYTES = 6144, WARNING_ITEMS = 2, WARNING_BYTES = 32 };
+enum { MAX_OBJECTS = 256, MAX_ANCESTORS = 16, BLINK_FRAMES = 4 };
 
 #define STYLE_TINTED KIT_TINT(0)
 
@@ -154,7 +155,8 @@ void kit_text_draw(int x, int y, hal_color color, kit_style style, const char *t
 /* ---- The frame, in the order that loop.c runs it ---- */
 
 void kit_loop_start(const kit_game *game);
-void kit_loop_step(void); /* one update, and the picture after it */
+void kit_loop_step(void);          /* one update, and the picture after it */
+void kit_loop_frame(bool on_time); /* a step, and sending its picture */
 
 void kit_input_begin_frame(void);
 void kit_input_end_update(void);
@@ -169,6 +171,7 @@ void kit_tunes_update(int period_us);
 
 void kit_objects_draw(void);
 void kit_object_draw(const kit_object *object);
+void kit_object_show(const kit_object *object, int x, int y, kit_style style); /* on this layer */
 void kit_particles_draw(void);
 void kit_feedback_draw(void);
 void kit_pause_draw(void);

@@ -124,16 +124,19 @@ void kit_loop_step(void) {
     draw_frame();
 }
 
+/* A late frame skips only the sending, so nothing that a game can see depends on time. */
+void kit_loop_frame(bool on_time) {
+    static int unsent_frames;
+    kit_loop_step();
+    if (on_time || ++unsent_frames == MAX_UNSENT_FRAMES) {
+        kit_dirty_send();
+        kit_frames_sent++;
+        unsent_frames = 0;
+    }
+}
+
 void kit_run(const kit_game *game) {
     kit_loop_start(game);
-    for (int unsent_frames = 0;;) {
-        bool on_time = hal_frame((uint32_t)period_us);
-        /* A late frame skips only the sending, so nothing that a game can see depends on time. */
-        kit_loop_step();
-        if (on_time || ++unsent_frames == MAX_UNSENT_FRAMES) {
-            kit_dirty_send();
-            kit_frames_sent++;
-            unsent_frames = 0;
-        }
-    }
+    for (;;)
+        kit_loop_frame(hal_frame((uint32_t)period_us));
 }

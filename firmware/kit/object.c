@@ -1,50 +1,5 @@
-/* The stage: objects, their families and their animations. */
+/* An object: its family, its animation and its look. */
 #include "kit_internal.h"
-
-enum { MAX_OBJECTS = 256, MAX_ANCESTORS = 16, BLINK_FRAMES = 4 };
-
-/* The list is the kit's, not threaded through the objects, so a game may overwrite one whole. */
-static kit_object *objects[MAX_OBJECTS];
-static int count;
-
-kit_object *kit_add(kit_object *object) {
-    for (int i = 0; i < count; i++) {
-        if (objects[i] == object)
-            return object;
-    }
-    if (!object)
-        return NULL;
-    if (count == MAX_OBJECTS)
-        hal_panic("kit: over %d objects are on the stage; remove those that are done", MAX_OBJECTS);
-    return objects[count++] = object;
-}
-
-void kit_objects_forget(const void *start, size_t size) {
-    kit_signals_forget(start, size);
-    kit_camera_forget(start, size);
-    int kept = 0;
-    for (int i = 0; i < count; i++) {
-        if (!points_into(objects[i], start, size))
-            objects[kept++] = objects[i];
-    }
-    count = kept;
-    for (int i = 0; i < count; i++) {
-        if (points_into(objects[i]->parent, start, size)) {
-            kit_remove(objects[i]);
-            i = -1; /* that may have taken any others with it */
-        }
-    }
-}
-
-void kit_remove(kit_object *object) {
-    if (object && !kit_pool_release(object))
-        kit_objects_forget(object, sizeof *object);
-}
-
-void kit_objects_clear(void) {
-    while (count)
-        kit_remove(objects[--count]);
-}
 
 void kit_animate(kit_object *object, const kit_animation *animation) {
     if (object->internal.animation == animation)
@@ -80,11 +35,6 @@ void kit_object_update(kit_object *object) {
     object->flash_frames -= object->flash_frames > 0;
     if (!kit_animation_done(object))
         advance_animation(object);
-}
-
-void kit_objects_update(void) {
-    for (int i = 0; i < count; i++)
-        kit_object_update(objects[i]);
 }
 
 /* An object as its ancestors leave it. */
@@ -148,10 +98,27 @@ kit_point kit_middle(const kit_object *object) {
     return (kit_point){box.x + box.width / 2, box.y + box.height / 2};
 }
 
-static void draw_turned(const kit_object *object, placement at, kit_style style) {
-    kit_point size = size_of(object);
-    kit_draw_turned(style_left(style, at.x, size.x) + size.x / 2, at.y + size.y / 2, object->image,
+static void draw_turned(const kit_object *object, int x, int y, kit_style style) {
+    int scale = style_scale(style);
+    kit_point size = {object->image->width * scale, object->image->height * scale};
+    kit_draw_turned(style_left(style, x, size.x) + size.x / 2, y + size.y / 2, object->image,
                     object->frame, object->degrees, object->zoom ? object->zoom : KIT_PIXEL, style);
+}
+
+void kit_object_show(const kit_object *object, int x, int y, kit_style style) {
+    if (object->image && (object->degrees || object->zoom)) {
+        draw_turned(object, x, y, style);
+    } else if (object->image) {
+        kit_draw_image(x, y, object->image, object->frame, style);
+    } else if (object->map) {
+        kit_draw_map(x, y, object->map, style);
+    } else if (object->text) {
+        const kit_font *usual = use_font_of(object);
+        kit_text_draw(x, y, object->color, style, object->text);
+        kit_set_font(usual);
+    } else {
+        kit_draw_rect((kit_rect){x, y, object->width, object->height}, object->color, style);
+    }
 }
 
 void kit_object_draw(const kit_object *object) {
@@ -159,23 +126,6 @@ void kit_object_draw(const kit_object *object) {
     if (at.hidden)
         return;
     kit_draw_layer(at.layer);
-    kit_style style = object->style | (object->flash_frames > 0 ? KIT_TINT(KIT_WHITE) : 0);
-    if (object->image && (object->degrees || object->zoom)) {
-        draw_turned(object, at, style);
-    } else if (object->image) {
-        kit_draw_image(at.x, at.y, object->image, object->frame, style);
-    } else if (object->map) {
-        kit_draw_map(at.x, at.y, object->map, style);
-    } else if (object->text) {
-        const kit_font *usual = use_font_of(object);
-        kit_text_draw(at.x, at.y, object->color, style, object->text);
-        kit_set_font(usual);
-    } else {
-        kit_draw_rect((kit_rect){at.x, at.y, object->width, object->height}, object->color, style);
-    }
-}
-
-void kit_objects_draw(void) {
-    for (int i = 0; i < count; i++)
-        kit_object_draw(objects[i]);
+    kit_object_show(object, at.x, at.y,
+                    object->style | (object->flash_frames > 0 ? KIT_TINT(KIT_WHITE) : 0));
 }

@@ -37,6 +37,9 @@ class Agent:
         self._bits = {name: 1 << bit for bit, name in enumerate(identity.buttons) if name}
 
     def lacks(self, capability: Capability) -> str | None:
+        by_name = Feature.VALUES in self.identity.features
+        if by_name and capability in (Capability.MEMORY, Capability.WRITES):
+            return None
         if capability in _FEATURES and _FEATURES[capability] not in self.identity.features:
             return f"this firmware's link agent has no {capability.value}"
         return None
@@ -141,6 +144,8 @@ class LinkConnection(Connection):
         try:
             return self.agent.link.read_memory(address, size)
         except Refused as refusal:
+            if refusal.status == Status.UNSUPPORTED:
+                raise InputError("this agent reads variables by name, and no address") from None
             if refusal.status != Status.BAD_ARGUMENT:
                 raise
             raise InputError(f"{address:#010x} is not in RAM or flash; check the address") from None

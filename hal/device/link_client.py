@@ -7,7 +7,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Protocol
 
-from ..errors import LinkError
+from ..errors import InputError, LinkError
 from ..image.load import Image
 from .link_packets import (
     MAX_REPLY_BODY_BYTES,
@@ -228,6 +228,13 @@ class Link:
             count = self._request_bytes - 4
             self._ask(Command.WRITE_MEMORY, struct.pack("<I", address % 2**32) + data[:count])
             address, data = address + count, data[count:]
+
+    def value(self, name: str, new: bytes | None = None) -> bytes:
+        """Reads or sets an interpreter's variable. Either gives a kind's letter, and text."""
+        body = name.encode() + (b"" if new is None else b"\0" + new)
+        if len(body) > self._request_bytes:
+            raise InputError(f"{name} and its value may take {self._request_bytes} bytes")
+        return self._ask(Command.READ_VALUE if new is None else Command.WRITE_VALUE, body)
 
     def memory_checksum(self, address: int, size: int) -> int:
         work_ns = size * CHECKSUM_NS_PER_BYTE

@@ -42,6 +42,8 @@ class Command(IntEnum):
     USB_BOOT = 14
     BUTTONS = 15
     WRITE_MEMORY = 16
+    READ_VALUE = 17
+    WRITE_VALUE = 18
 
 
 class Status(IntEnum):
@@ -68,6 +70,7 @@ class Feature(IntFlag):
     SOUND = 0x20
     LOG = 0x40
     WRITES = 0x80
+    VALUES = 0x100
 
 
 class Option(IntFlag):

@@ -40,6 +40,10 @@ class Variables:
         self._found: dict[str, Variable] = {}
         self._dwarf: Any = None
 
+    @property
+    def has_symbols(self) -> bool:
+        return self._symbols is not None
+
     def find(self, name: str | int) -> Variable:
         name = name if isinstance(name, str) else hex(name)
         if name not in self._found:

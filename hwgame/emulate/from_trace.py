@@ -160,6 +160,7 @@ class TraceSession(Session):
         if not (build := self._watcher and self._watcher.take()):
             return
         if isinstance(build, InputError):  # the old build plays on
+            self.problem = str(build)
             self._console.say(f"{build}\nWaiting for a change.")
             return
         if isinstance(build, GameFiles):
@@ -169,7 +170,7 @@ class TraceSession(Session):
         self._set_out()
 
     def _set_out(self) -> None:
-        self._coming = None
+        self._coming, self.problem = None, ""
         resume = Resume(self._resume.trace, self._target, self._moves, self._reached)
         self._coming = resume, resume.play()
 
@@ -213,5 +214,5 @@ class TraceSession(Session):
     def _halt(self, failure: HwgameError) -> None:
         if not self._watcher:
             raise failure
-        self._halted = True
+        self._halted, self.problem = True, str(failure)
         self._console.say(f"{failure}\nWaiting for a change.")

@@ -10,6 +10,7 @@ from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
+from textwrap import wrap
 from typing import TYPE_CHECKING, Any
 
 from hwgame.emulator.timing import LATEST_TIMING
@@ -39,6 +40,7 @@ REPORT_VERSION = 1
 INTERRUPTED_EXIT_CODE = 130
 TEXT_TIMEOUT_NS = 60 * SECOND
 NO_DISPLAY_RUN_NS = 10 * SECOND
+ERROR_LINES, ERROR_COLUMNS = 10, 64
 EMPTY_FLASH = Path("(empty flash)")
 
 
@@ -348,6 +350,15 @@ def _play(session: Session, outputs: Outputs, options: Options, console: Console
     outlived_exit = session.outlives_exit
     session.outlives_exit |= session.end_ns is None and not (session.awaits or session.gdb)
     can_profile = options.engine != "unicorn" and not (session.gdb or session.swd or options.trace)
+
+    def error_lines() -> window.Marks:
+        lines = [
+            part for line in session.problem.splitlines() for part in wrap(line, ERROR_COLUMNS)
+        ]
+        half = ERROR_LINES // 2
+        return window.Marks(lines=[*lines[:half], *lines[half:][-half:]])
+
+    errors = window.Overlay("f4", "errors", error_lines, shown=True)
     try:
         window.play(
             session,
@@ -355,7 +366,7 @@ def _play(session: Session, outputs: Outputs, options: Options, console: Console
             scale=options.scale,
             mute=options.mute,
             actions=actions,
-            overlays=overlays(session.emulator) if can_profile else (),
+            overlays=[*(overlays(session.emulator) if can_profile else ()), errors],
         )
     except window.NoDisplay:
         session.rewinder, plan = None, "running without a window"

@@ -85,7 +85,9 @@ class Emulator:
             raise InputError(f"{self.board.name} has no SD slot; leave out the card")
         python = find_interpreter(image, self.board.flash_bytes)
         disk = Disk(python, None) if python else None
-        if files:
+        if files and firmware.game and not isinstance(files, GameFiles):
+            raise InputError("a game made with the kit brings its own files; leave out --files")
+        if files := files or firmware.game:
             python = check_room(python, firmware.path, self.board)
             if not isinstance(files, GameFiles):
                 files = GameFiles.read(as_folders(files), self.board)

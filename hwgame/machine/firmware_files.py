@@ -25,6 +25,8 @@ from hwgame.hal.image.symbols import Symbols
 from hwgame.hal.image.variables import Variables
 from hwgame.hal.storage.files import StrPath
 
+from ..python.files import GameFiles
+
 APP_MAGIC, APP_PATCHED_BYTES = b"PPAD", 8  # a PicoPad app's length and CRC follow its magic
 
 
@@ -33,6 +35,8 @@ class FirmwareFiles:
     path: Path
     image: Image
     symbols_file: StrPath | None = None
+    game: GameFiles | None = None
+    """Of a game made with the Python kit. The image is then its interpreter."""
 
     @classmethod
     def load(
@@ -42,12 +46,23 @@ class FirmwareFiles:
         path = Path(firmware)
         if not os.path.isfile(firmware):  # noqa: PTH113 - Path's raises on a name that is too long
             from hwgame.firmware import resolve_firmware
+            from hwgame.firmware.game import find_python_game
 
+            if game := find_python_game(firmware):
+                from ..python.kit_game import load_kit_game
+
+                made = load_kit_game(game, board)
+                return cls(made.interpreter_file, made.image, symbols_file, made.files)
             path = resolve_firmware(firmware, board)
         try:
             return cls(path, load_image(path, board.flash_bytes, board.chip), symbols_file)
         except WrongChip as error:
             raise WrongChip(path, error.chip, board.chip, _boards_like(board, error.chip)) from None
+
+    @property
+    def sha256(self) -> str:
+        """What a trace knows the firmware by."""
+        return self.game.sha256 if self.game else self.image.sha256
 
     @cached_property
     def symbols(self) -> Symbols | None:

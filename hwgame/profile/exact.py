@@ -63,6 +63,8 @@ def exact_profile(recorder: Recorder, reported: Sequence[Frame] = ()) -> Profile
         "memory": memory_use(machine.image, names.symbols),
         "notes": _notes(recorder),
     }
+    if recorder.python:
+        report["python"] = recorder.python.report()
     profile = Profile(report, names, tree, instructions, frames)
     if (worst := recorder.worst) and not use_reported:
         profile.worst_tree = worst_tree = tree_of(by_node(worst.gains, len(nodes)))
@@ -139,9 +141,9 @@ def _audio(recorder: Recorder) -> Json | None:
 
 def _notes(recorder: Recorder) -> list[str]:
     notes, symbols = [], recorder.names.symbols
-    if symbols is None:
+    if symbols is None and not recorder.python:
         notes.append("Functions go by their addresses. For names, give the ELF with --symbols.")
-    elif not symbols.functions:
+    elif symbols and not symbols.functions:
         notes.append("The ELF is stripped, so functions go by their addresses.")
     if recorder.profiler.tree_full:
         notes.append("There were too many different call stacks, so some totals are too low.")

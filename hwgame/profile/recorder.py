@@ -17,6 +17,7 @@ from .audio import LateSamples
 from .gains import Counts, Gains, busiest_core_cycles, by_node
 from .model import Frame, badness
 from .names import Names
+from .python import PythonRecorder
 from .traffic import Sending, Traffic, frozen
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Recorder:
         if machine.display:
             self.traffic = Traffic(machine.display, self._frame_begun if self.by_agent else None)
             machine.display.watcher = self.traffic
-        self.audio = LateSamples()
+        self.audio, self.python = LateSamples(), PythonRecorder.of(machine)
         self.collected_ns = machine.time_ns
         self._gains = Gains()
         self._marks: list[tuple[int, int]] = []
@@ -75,6 +76,8 @@ class Recorder:
 
     def forget_frames(self) -> None:
         """Count from frame 0 again, as the agent does after a restart."""
+        if self.python:
+            self.python.forget()
         self.frames: list[Frame] = []
         self.worst: Worst | None = None
         self.in_frames: Counts = by_node(np.zeros(0, GAIN), 0)
@@ -83,6 +86,8 @@ class Recorder:
 
     def stop(self) -> None:
         self.profiler.stop()
+        if self.python:
+            self.python.stop()
         if self.machine.display:
             self.machine.display.watcher = None
 

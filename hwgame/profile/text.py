@@ -16,15 +16,21 @@ IDLE_CORE_SHARE = 0.001
 
 
 def summary(report: Json, top: int, *, lines: bool) -> str:
-    sections = [
-        [*_heading(report), *_frames(report), *_devices(report)],
-        _cores(report),
+    native = [
         *(_core_functions(core, top) for core in report["cores"] if _is_used(core, report)),
         _sampled_functions(report, top),
         _lines(report, top) if lines else [],
         _worst_frame(report),
         _ram_candidates(report),
         list(_memory(report)),
+    ]
+    python = report.get("python")
+    sections = [
+        [*_heading(report), *_frames(report), *_devices(report), *_heap(python)],
+        _cores(report),
+        _python_functions(python, top),
+        # An interpreter's own functions say nothing to a game's author, unless they have names.
+        *(native if not python or report["memory"]["flash"] else ()),
         _beside(report, top),
         _comparison(report),
         report["notes"],
@@ -85,6 +91,35 @@ def _devices(report: Json) -> Iterator[str]:
             text += f"{ms_text(audio['longest_gap_ns'])}, at "
             text += f"{audio['longest_gap_at_ns'] / SECOND:.3f} s"
         yield text if audio["gaps"] else text + "none late"
+
+
+def _heap(python: Json | None) -> Iterator[str]:
+    if not python or not python["heap_bytes"]:
+        return
+    yield f"Heap     {python['used_bytes']:,} of {python['heap_bytes']:,} bytes in use at the end"
+    if pauses := python["collections"]:
+        longest = max(pauses, key=lambda pause: pause["time_ns"])
+        yield (
+            f"         {len(pauses):,} collection{'s' * (len(pauses) > 1)}, which kept up to "
+            f"{max(pause['kept_bytes'] for pause in pauses):,}; the longest took "
+            f"{ms_text(longest['time_ns'])}, at {longest['at_ns'] / SECOND:.3f} s"
+        )
+
+
+def _python_functions(python: Json | None, top: int) -> list[str]:
+    if not python:
+        return []
+    rows = [
+        (
+            function["name"],
+            percent_text(function["self_ns"], python["time_ns"]),
+            percent_text(function["total_ns"], python["time_ns"]),
+            count_text(function["calls"]),
+            ms_text(function["total_ns"] // function["calls"]) if function["calls"] else "-",
+        )
+        for function in python["functions"][:top]
+    ]
+    return _table(("Python", "self", "total", "calls", "each"), *rows)
 
 
 def _flash(record: Json) -> int:

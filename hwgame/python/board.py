@@ -18,7 +18,7 @@ from hwgame.hal.storage.folders import Tree
 from ..terminal.console import Console
 from ..terminal.guard import Guard
 from .copy import BoardFiles
-from .files import AGENT, GameFiles
+from .files import AGENT, COMPILED_AGENT, GameFiles
 from .port import PythonAgent, PythonPort
 from .repl import INTERRUPT, RETURN_S, Repl, connect
 
@@ -102,7 +102,7 @@ def connect_python(
             if differing:
                 guard = Guard(name)
                 plan = f"this writes {min(differing)} and any other changed files to {port.name}"
-                guard.confirm(port.name, plan, known=files.has(AGENT))
+                guard.confirm(port.name, plan, known=any(map(files.has, (AGENT, COMPILED_AGENT))))
                 _replace(files, differing, guard, port.name)
         try:
             agent = PythonAgent(PythonPort(port), SESSION_TIMEOUT_MS)

@@ -25,7 +25,7 @@ from .interpreter import MICROPYTHON, Interpreter
 Folders = StrPath | Sequence[StrPath] | None
 """Each is DIR, or DIR:/PLACE to put it below the root. A later one's files win."""
 
-AGENT = "lib/hwlink.py"
+AGENT, COMPILED_AGENT = "lib/hwlink.py", "lib/hwlink.mpy"
 BOOT_LOG = "boot_out.txt"
 """CircuitPython writes this itself."""
 AGENT_SOURCE = Path(__file__).with_name("hwlink.py")
@@ -101,12 +101,12 @@ class GameFiles:
     @cached_property
     def has_agent(self) -> bool:
         sources = (data for name, data in self.own.items() if data and name.endswith(".py"))
-        return any(map(_IMPORTS_AGENT.search, sources))
+        return COMPILED_AGENT in self.own or any(map(_IMPORTS_AGENT.search, sources))
 
     @cached_property
     def tree(self) -> Tree:
         """What goes on a board: the user's files, and the agent if they import it."""
-        if not self.has_agent:
+        if COMPILED_AGENT in self.own or not self.has_agent:
             return self.own
         if self.board is None:
             raise InputError("the game imports hwlink, which must know the board; add --board")
@@ -136,6 +136,7 @@ def agent_source(board: Board) -> bytes:
         tuple(board.buttons.items()),
         *((display.width, display.height) if display else (0, 0)),
         bool(display and display.controller == "ssd1306"),
+        board.chip == "rp2350",
     )
     source = AGENT_SOURCE.read_text(encoding="utf-8")
     return re.sub("(?m)^_FACTS = .*$", lambda _: f"_FACTS = {facts!a}", source).encode()

@@ -1,4 +1,4 @@
-"""The link agent for MicroPython and CircuitPython on an RP2040. See hwgame's docs/python.md.
+"""The link agent for MicroPython and CircuitPython on either chip. See docs/guides/python.md.
 
 It runs on the board. `--files` adds it as lib/hwlink.py, with _FACTS filled in.
 """
@@ -10,20 +10,23 @@ import sys
 import time
 from array import array
 
-_FACTS = ("", (), 0, 0, False)
-_BOARD, _BUTTONS, _WIDTH, _HEIGHT, _MONO = _FACTS
+_FACTS = ("", (), 0, 0, False, False)
+_BOARD, _BUTTONS, _WIDTH, _HEIGHT, _MONO, _RP2350 = _FACTS
 
-_IO_BANK0, _PADS_BANK0, _SCRATCH = 0x40014000, 0x4001C004, 0x4005800C
+_IO_BANK0, _PADS_BANK0, _SCRATCH = (
+    (0x40028000, 0x40038004, 0x400D800C) if _RP2350 else (0x40014000, 0x4001C004, 0x4005800C)
+)
 _INOVER_LOW, _INOVER_HIGH, _INFROMPAD = 2 << 16, 3 << 16, 1 << 17
 _PAD_IE, _PAD_PDE = 0x40, 0x04
 _RESUMING = 0xA5
 _NO_LIMIT = 0xFFFFFFFF
 _TICKS = 0x1FFFFFFF
 _QUEUE, _BACKLOG_BYTES, _REPLY_BYTES, _LINE_BYTES = 128, 2048, 1024, 400
-_FEED, _REPORT_TIMES, _KNOWN_OPTIONS = 1, 8, 31
+_FEED, _PIN_STORED, _UNPACED, _REPORT_TIMES, _KNOWN_OPTIONS = 1, 2, 4, 8, 31
+_HAS_SOUND, _HAS_VALUES = 0x20, 0x100
 _BAD_VERSION, _BAD_SESSION, _UNSUPPORTED, _BAD_ARGUMENT, _BUSY = 1, 2, 3, 4, 5
 _HELLO, _RESTART, _POLL = 1, 3, 6
-_LONG_FRAME_MS = 250
+_LONG_FRAME_MS, _CATCH_UP_US = 250, 100000
 
 if sys.implementation.name == "circuitpython":
     import memorymap
@@ -42,6 +45,9 @@ if sys.implementation.name == "circuitpython":
 
     def _ticks_us():
         return time.monotonic_ns() // 1000 & _TICKS
+
+    def _sleep_ms(ms):
+        time.sleep(ms / 1000)
 
     def _print_exception(error):
         import traceback
@@ -66,9 +72,13 @@ else:
     def _poke(address, word):
         machine.mem32[address] = word
 
+    def _readable():
+        for _ in _stdin.ipoll(0):  # which, unlike poll(), allocates nothing
+            return True
+
     def _read():
         data = b""
-        while len(data) < _LINE_BYTES and _stdin.poll(0):
+        while len(data) < _LINE_BYTES and _readable():
             data += sys.stdin.buffer.read(1)
         return data
 
@@ -77,6 +87,7 @@ else:
 
     _write, _print_exception = sys.stdout.buffer.write, sys.print_exception
     _ticks_ms, _ticks_us, _soft_reset = time.ticks_ms, time.ticks_us, machine.soft_reset
+    _sleep_ms = time.sleep_ms
 
 _agent = None
 
@@ -105,10 +116,12 @@ def run(game):
         _unlatch()
 
 
-def frame(screen=None):
-    """End a frame, once it is on the display. `screen` is its buffer, or a displayio display."""
-    if _agent:
-        _agent.end_frame(screen)
+def frame(screen=None, period_us=0):
+    """End a frame, once it is on the display. `screen` is its buffer, or a displayio display.
+
+    Frames fall due `period_us` apart. Returns False if the next one starts a whole period late.
+    """
+    return _agent.end_frame(screen, period_us) if _agent else True
 
 
 def scene(name):
@@ -146,6 +159,20 @@ else:  # some builds of CircuitPython
             index = (low ^ byte) & 255
             low, high = (low >> 8 | (high & 255) << 8) ^ lows[index], high >> 8 ^ highs[index]
         return (high << 16 | low) ^ 0xFFFFFFFF
+
+
+_KINDS = {int: b"i", float: b"f", bool: b"b"}
+
+
+def _member(holder, step):
+    if step.isdigit():
+        return holder[int(step)]
+    return holder[step] if isinstance(holder, dict) else getattr(holder, step)
+
+
+def _why(error):
+    text = "there is no " + str(error) if isinstance(error, KeyError) else str(error)
+    return text.encode()[:200]
 
 
 def _fields(layout, body):
@@ -196,9 +223,10 @@ class _Agent:
         self.line, self.reply, self.poll = b"", b"", None
         self.frame, self.until, self.changes = 0, _NO_LIMIT, []
         self.options = self.picture_every = self.buttons = self.reported = self.began_us = 0
-        self.events, self.offset = b"", 0
+        self.events, self.offset = bytearray(), 0
         self.reporting = self.crashed = self.resetting = self.in_frame = False
-        self.timer = None
+        self.timer = self.seed = self.latched = None
+        self.due_us = 0
         self.commands = {
             1: self.hello,
             2: self.release,
@@ -210,6 +238,8 @@ class _Agent:
             8: self.read_picture,
             13: lambda _: struct.pack("<I", self.frame) + _text(self.scene),
             15: lambda _: struct.pack("<IH", self.frame, self.buttons),
+            17: self.read_value,
+            18: self.write_value,
         }
 
     def resume(self):
@@ -226,8 +256,12 @@ class _Agent:
         self.reply = self.packet(_RESTART, session, self.sequence, 0, b"")
         self.until, self.reporting, self.heard_ms = 0, True, _ticks_ms()
         self.timer = _every(_LONG_FRAME_MS, self.serve_in_frame)
+        self.seed = seed
         random.seed(seed)
         self.begin_frame()
+
+    def save_is_pinned(self):
+        return self.options & _PIN_STORED
 
     # Frames
 
@@ -235,7 +269,7 @@ class _Agent:
         if self.reporting:
             self.events += event
 
-    def end_frame(self, screen):
+    def end_frame(self, screen, period_us):
         self.in_frame = False
         if screen is not None:
             self.screen = screen
@@ -247,11 +281,30 @@ class _Agent:
             if self.options & _REPORT_TIMES:
                 flags |= 2
                 fields += struct.pack("<I", min(self.spent_us(), 0xFFFFFF))[:3]
+            digest = self.is_kit() and self.screen.take_sound_digest()
+            if digest is not None and digest is not False:
+                flags |= 4
+                fields += struct.pack("<I", digest)
             if self.picture_every and not self.frame % self.picture_every and self.has_picture():
                 flags |= 8
                 fields += struct.pack("<I", self.checksum(0, 0, _WIDTH, _HEIGHT))
             self.events += bytes((flags,)) + fields
+        on_time = not period_us or self.options & _UNPACED or self.pace(period_us)
         self.begin_frame()
+        return bool(on_time or self.session)  # under a host every frame is drawn
+
+    def pace(self, period_us):
+        now_us = _ticks_us() & _TICKS
+        self.due_us = self.due_us + period_us & _TICKS
+        early_us = (self.due_us - now_us + _CATCH_UP_US & _TICKS) - _CATCH_UP_US
+        if early_us > period_us + 1000:  # it is so late that the count has wrapped
+            self.due_us, early_us = now_us, 0
+        if early_us >= 1000:
+            _sleep_ms(early_us // 1000)
+        return early_us > -period_us
+
+    def is_kit(self):
+        return hasattr(self.screen, "take_sound_digest")
 
     def begin_frame(self):
         self.serve()
@@ -261,7 +314,10 @@ class _Agent:
         elif self.session:
             self.buttons = _pressed()
         if self.reporting:
-            _latch(self.buttons)
+            # The kit never sets its pins up again, which would clear the overrides.
+            if self.buttons != self.latched or not self.is_kit():
+                _latch(self.buttons)
+            self.latched = self.buttons if self.frame else None
             self.began_us, self.in_frame = _ticks_us(), True
 
     def spent_us(self):
@@ -346,13 +402,14 @@ class _Agent:
     def hello(self, body):
         self.timeout_ms = min(_fields("<I", body)[0], 3600000)
         names = ",".join(name for name, _ in _BUTTONS).encode()
-        facts = struct.pack("<4H3I", int(self.has_picture()), _WIDTH, _HEIGHT, 0, 0, 0, 0)
+        features = self.has_picture() | _HAS_SOUND * self.is_kit() | _HAS_VALUES
+        facts = struct.pack("<4H3I", features, _WIDTH, _HEIGHT, 0, 0, 0, 0)
         return facts + _text(_BOARD) + _text(self.game) + bytes((len(names),)) + names
 
     def release(self, _):
         self.resetting = self.crashed or bool(self.options & _FEED)
         self.previous, self.session, self.timeout_ms, self.options = self.session, 0, 0, 0
-        self.until, self.reporting, self.events, self.poll = _NO_LIMIT, False, b"", None
+        self.until, self.reporting, self.events, self.poll = _NO_LIMIT, False, bytearray(), None
         _unlatch()
 
     def restart(self, body):
@@ -403,16 +460,56 @@ class _Agent:
             self.reply, self.poll = self.packet(_POLL, self.session, self.sequence, 0, body), None
             _write(self.reply)
 
+    # Variables. A value is a letter for its kind, and then text.
+
+    def locate(self, path):
+        """What holds the variable, and its name or index there."""
+        steps = str(path, "utf-8").replace("[", ".").replace("]", "").split(".")
+        holder = sys.modules
+        for module in (__import__("__main__"), sys.modules.get(self.game)):
+            holder = module if hasattr(module, steps[0]) else holder
+        for step in steps[:-1]:
+            holder = _member(holder, step)
+        return holder, steps[-1]
+
+    def read_value(self, path):
+        try:
+            value = _member(*self.locate(path))
+        except Exception as error:  # a property can raise anything
+            return b"!" + _why(error)
+        if value is None or isinstance(value, str):
+            return b"s" + str(value).encode()[: _REPLY_BYTES - 1]
+        kind = _KINDS.get(type(value))
+        return kind + repr(value).encode() if kind else b"?" + type(value).__name__.encode()
+
+    def write_value(self, body):
+        path, value = body.split(b"\0", 1)
+        try:
+            holder, step = self.locate(path)
+            _member(holder, step)
+            text = str(value[1:], "utf-8")
+            value = {105: int, 102: float, 98: lambda text: text == "True", 115: str}[value[0]](
+                text
+            )
+            if step.isdigit() or isinstance(holder, dict):
+                holder[int(step) if step.isdigit() else step] = value
+            else:
+                setattr(holder, step, value)
+        except Exception as error:
+            return b"!" + _why(error)
+
     # Pictures
 
     def has_picture(self):
-        if self.screen is None or hasattr(self.screen, "fill_row"):
+        if self.screen is None or hasattr(self.screen, "fill_row") or self.is_kit():
             return self.screen is not None
         return len(self.screen) == (_WIDTH * (_HEIGHT + 7 >> 3) if _MONO else _WIDTH * _HEIGHT * 2)
 
     def row(self, x, y, count):
         """As little-endian RGB565."""
         screen = self.screen
+        if hasattr(screen, "read_row"):
+            return bytes(screen.read_row(bytearray(2 * count), x, y))
         if hasattr(screen, "fill_row"):
             pixels, start = screen.fill_row(y, bytearray(2 * _WIDTH + 4)), 2 * x
         elif _MONO:

@@ -35,7 +35,7 @@ class Landmarks:
 
 
 def find_landmarks(image: Image) -> Landmarks:
-    code = _Code(image)
+    code = Code(image)
     printer = code.user_of(HEADING.encode() + b"\n\0")
     asked_from = frozenset(
         code.base + after
@@ -51,7 +51,7 @@ def find_landmarks(image: Image) -> Landmarks:
     )
 
 
-class _Code:
+class Code:
     """The image's flash. Places are offsets in it."""
 
     base = FLASH_ADDRESS
@@ -92,13 +92,21 @@ class _Code:
     def calls_of(self, function: int) -> Iterator[int]:
         """Their return addresses. A BL here reaches 4 MiB."""
         for match in _BL.finditer(self.data):
-            at = match.start()
-            distance = (self.word(at, 2) & 0x7FF) << 12 | (self.word(at + 2, 2) & 0x7FF) << 1
-            if at % 2 == 0 and at + 4 + distance - (distance >> 22 << 23) == function:
-                yield at + 4
+            if match.start() % 2 == 0 and self.called_at(match.start()) == function:
+                yield match.start() + 4
+
+    def called_at(self, at: int) -> int | None:
+        if not _BL.match(self.data, at):
+            return None
+        distance = (self.word(at, 2) & 0x7FF) << 12 | (self.word(at + 2, 2) & 0x7FF) << 1
+        return at + 4 + distance - (distance >> 22 << 23)
 
     def qstr(self, name: bytes) -> int | None:
-        """By its place in a qstr_pool_t: prev, total_prev_len, alloc, len, and then pointers."""
+        found = self.qstr_pool(name)
+        return self.word(found[0] + 4, 2) + found[1] if found else None
+
+    def qstr_pool(self, name: bytes) -> tuple[int, int] | None:
+        """With its index there. A qstr_pool_t has prev, total_prev_len, alloc, len and pointers."""
         for text in self.places(name + b"\0"):
             # From 1.19, hashes and lengths have arrays of their own. Before, they led each text.
             for lead_bytes, arrays in ((0, 2), (2, 0), (3, 0)):
@@ -107,5 +115,5 @@ class _Code:
                     length = next((at for at in words if self.word(at) < _MOST_QSTRS), pointer)
                     index = (pointer - length) // 4 - 1 - arrays
                     if 0 <= index < self.word(length):
-                        return self.word(length - 8, 2) + index
+                        return length - 12, index
         return None

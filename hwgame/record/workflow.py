@@ -18,13 +18,13 @@ from hwgame.hal.durations import MS, time_text
 from hwgame.hal.errors import prefixed
 from hwgame.hal.image.load import FLASH_ADDRESS
 from hwgame.hal.image.uf2 import write_uf2
-from hwgame.hal.image.values import Variable
 from hwgame.hal.storage.files import read_bytes
 from hwgame.hal.storage.guard import Guard
 from hwgame.hal.storage.locks import sole_use
 
 from ..machine.presses import parse_presses
 from ..machine.saves import MAX_FILE_BYTES
+from ..python.values import find_variable
 from ..replay.outcome import counted
 from ..replay.pictures import View
 from ..replay.resume import Resume
@@ -83,7 +83,8 @@ def _record(target: Target, options: Options, console: Console) -> None:
         if down and options.end_ns is not None and time_ns >= options.end_ns:
             console.say(f"warning: the recording ends before {button}@{time_text(time_ns)}")
     ignore = options.extends.header.ignore if options.extends else _ignored(options.ignore, target)
-    variables = [_variable(name, target) for name in dict.fromkeys(options.values)]
+    for name in () if target.game else options.values:
+        target.variables.find(name).need_value()  # before a window opens
     clock = Clock(options.clock) if options.clock else None
     resume = Resume(options.extends, target) if options.extends else None
     if target.probe is not None:
@@ -98,6 +99,8 @@ def _record(target: Target, options: Options, console: Console) -> None:
         view = View(device, ignore=ignore)
         if options.ignore and not view.pixels:
             raise InputError("--ignore covers the whole screen; leave a part to check")
+        names = dict.fromkeys(options.values)
+        variables = [find_variable(name, target.variables, device) for name in names]
         if variables:
             device.require(Capability.MEMORY)
         earlier = catch_up(resume, console) if resume else None
@@ -238,12 +241,6 @@ def _ignored(texts: Sequence[str], target: Target) -> tuple[Region, ...]:
             regions = add_ignored(regions, words := Words(text.replace(",", " ")), target.board)
             words.finish()
     return regions
-
-
-def _variable(name: str, target: Target) -> Variable:
-    variable = target.variables.find(name)
-    variable.need_value()
-    return variable
 
 
 def _every(text: str | None, clock: Clock) -> int:

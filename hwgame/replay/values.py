@@ -9,6 +9,7 @@ from hwgame.hal.device import AnyDevice
 from hwgame.hal.image.values import NullPointer, Value, Variable
 from hwgame.hal.image.variables import Variables
 
+from ..python.values import find_variable, set_variable
 from ..trace import Set, ValueCheck
 from ..trace.values import Name, as_written, value_text
 from ..trace.words import shown
@@ -24,7 +25,7 @@ _ORDERS: dict[str, Callable[..., bool]] = {
 
 def judge_value(check: ValueCheck, variables: Variables, device: AnyDevice) -> None:
     """Raises Mismatch or NoEvidence."""
-    variable = variables.find(check.name)
+    variable = find_variable(check.name, variables, device)
     wanted = variable.comparable(check.value)
     if isinstance(wanted, str) and (check.comparison in _ORDERS or check.tolerance):
         raise InputError(f"{check.name} is a string; compare it with == or != alone")
@@ -42,14 +43,14 @@ def judge_value(check: ValueCheck, variables: Variables, device: AnyDevice) -> N
 
 def carry_out(action: Set, variables: Variables, device: AnyDevice) -> None:
     try:
-        device.write_memory(*variables.find(action.name).change(action.value, device.read_memory))
+        set_variable(find_variable(action.name, variables, device), action.value, device)
     except NullPointer as error:
         raise Mismatch(str(error)) from None
 
 
 def _holds(value: Value, check: ValueCheck, wanted: Value) -> bool:
     if check.comparison in _ORDERS:
-        return _ORDERS[check.comparison](value, wanted)
+        return not isinstance(value, str) and _ORDERS[check.comparison](value, wanted)
     same = value == wanted
     if not (same or isinstance(value, str) or isinstance(wanted, str)):
         same = abs(value - wanted) <= check.tolerance or (math.isnan(value) and math.isnan(wanted))

@@ -78,6 +78,8 @@ class Session(EmulatorDriver):
         """A person has the terminal as the keyboard of a Python REPL."""
         self.keeps_repl = False
         """An uncaught Python exception leaves the REPL running, and does not end the run."""
+        self.problem = ""
+        """An error that the run has outlived, for the window to show."""
         self._console, self._interrupts = console, interrupts
         self._stdin = StandardInput()
         self._enter_keys = EnterKeys() if emulator.python else None
@@ -123,7 +125,8 @@ class Session(EmulatorDriver):
         while self.advance(next_multiple(self.time_ns, step_ns)):
             ahead_ns = origin_ns + self.time_ns - time.monotonic_ns()
             origin_ns += max(0, -ahead_ns - CATCH_UP_NS)
-            time.sleep(max(0, ahead_ns) / SECOND)
+            origin_ns -= max(0, ahead_ns - CATCH_UP_NS)  # the time has jumped
+            time.sleep(min(max(0, ahead_ns), CATCH_UP_NS) / SECOND)
             busy = (self.cable and self.cable.busy) or (self.swd and self.swd.connected)
             step_ns = BUSY_STEP_NS if busy else TEXT_POLL_NS
 
@@ -139,15 +142,20 @@ class Session(EmulatorDriver):
                 self.exit = None
                 try:
                     self.run_until(time_ns, self._find_ending)
-                except PythonEnding:
+                except PythonEnding as ending:
                     if not (self.keeps_repl or self.is_plugged_in):
                         raise
+                    self.problem = str(ending)
                 except FirmwareExit as ending:
                     if self.outlives_exit:
                         self._console.say(str(ending))
                     self.exit = ending
                 self.ending = self._find_ending()
         return self.ending is None
+
+    def reset(self) -> None:
+        self.problem = ""
+        super().reset()
 
     def check_ending(self) -> None:
         """Raise what makes a run that has ended a failure."""

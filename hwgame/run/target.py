@@ -84,7 +84,9 @@ class Target:
 
     @cached_property
     def game(self) -> GameFiles | None:
-        return self.game_files or (read_game(self.files, self.board) if self.files else None)
+        if self.game_files or self.files:
+            return self.game_files or read_game(self.files, self.board)
+        return self.loaded.game if self.loaded else None
 
     @property
     def symbols(self) -> Symbols | None:
@@ -98,7 +100,7 @@ class Target:
 
     @property
     def sha256(self) -> str | None:
-        return self.loaded.image.sha256 if self.loaded else None
+        return self.loaded.sha256 if self.loaded else None
 
     def header(self, trace: Path) -> Header:
         """How a trace at that path names all this."""
@@ -119,8 +121,8 @@ class Target:
                 path_reference(folder, trace) + (place and f":/{place}")
                 for folder, place in map(split_folder, self.files)
             ),
-            files_sha256=self.game.sha256 if self.game else None,
-            listing=listing_of(self.game.own) if self.game else (),
+            files_sha256=self.game.sha256 if self.files and self.game else None,
+            listing=listing_of(self.game.own) if self.files and self.game else (),
             frame_at=self.frame_at.place if self.frame_at else None,
             frame_period_ns=self.frame_at.period_ns if self.frame_at else None,
             timing=self.timing,

@@ -17,6 +17,7 @@ from hwgame.hal.image.values import Value
 from hwgame.hal.storage.guard import Guard
 
 from ..machine.media import Picture, png_bytes
+from ..python.values import find_variable, set_variable
 from ..replay.baselines import Update
 from ..replay.hearing import strongest_pitch_hz
 from ..replay.outcome import Mismatch
@@ -151,8 +152,11 @@ class Handheld:
         """Change RAM: put a value in a variable, or bytes there or at an address."""
         self._need(Capability.WRITES)
         variables = self._target.variables
-        find = variables.find if isinstance(data, Value) else variables.find_bytes
-        self._device.write_memory(*find(where).change(data, self._device.read_memory))
+        if isinstance(data, Value) and isinstance(where, str):
+            variable = find_variable(where, variables, self._device)
+        else:
+            variable = (variables.find if isinstance(data, Value) else variables.find_bytes)(where)
+        set_variable(variable, data, self._device)
 
     def reset(self) -> None:
         """Start the game again, with what it has saved. An agent counts frames from 0 again."""
@@ -209,7 +213,8 @@ class Handheld:
     def value(self, name: str) -> Value:
         """A variable in the firmware's memory, as in "game.balls[0].x"."""
         self._need(Capability.MEMORY)
-        return self._target.variables.find(name).read(self._device.read_memory)
+        variable = find_variable(name, self._target.variables, self._device)
+        return variable.read(self._device.read_memory)
 
     def pitch_hz(self) -> float | None:
         """The strongest pitch in the speaker's last tenth of a second, or None for silence."""

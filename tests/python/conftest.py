@@ -14,6 +14,12 @@ def micropython(corpus):
     return corpus / python_games.MICROPYTHON
 
 
+@pytest.fixture
+def stock(corpus, monkeypatch):
+    """The official builds, for games made with the kit."""
+    monkeypatch.setenv("HWGAME_MICROPYTHON", str(corpus / python_games.STOCK_MICROPYTHON))
+
+
 @pytest.fixture(scope="session")
 def circuitpython(corpus):
     return corpus / python_games.CIRCUITPYTHON

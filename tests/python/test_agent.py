@@ -38,7 +38,7 @@ class Host:
     def __init__(self, game, has_crc):
         self.to_board, self.to_host = queue.SimpleQueue(), queue.SimpleQueue()
         self.game, self.registers, self.running, self.drops = game, defaultdict(int), True, 0
-        poll = SimpleNamespace(register=lambda *_: None, poll=self._waiting)
+        poll = SimpleNamespace(register=lambda *_: None, ipoll=self._waiting)
         self.modules = {
             "binascii": binascii if has_crc else SimpleNamespace(a2b_base64=binascii.a2b_base64),
             "machine": SimpleNamespace(
@@ -56,6 +56,7 @@ class Host:
             ),
             "time": SimpleNamespace(
                 sleep=time.sleep,
+                sleep_ms=lambda ms: time.sleep(ms / 1000),
                 ticks_ms=lambda: time.monotonic_ns() // 10**6,
                 ticks_us=lambda: time.monotonic_ns() // 10**3,
             ),
@@ -81,7 +82,7 @@ class Host:
     def _waiting(self, _):
         if not self.running:
             raise SoftReset
-        return not self.to_board.empty()
+        return [] if self.to_board.empty() else [()]
 
     def _soft_reset(self):
         raise SoftReset

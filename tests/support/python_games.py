@@ -96,3 +96,15 @@ def start_thumby_color_game(emulator, load_s=10):
         raise CheckFailed("the launcher did not start the game")
     emulator.take_serial()
     emulator.take_sound()
+
+
+STOCK_MICROPYTHON = "StClairRoboticsClub/Pico-Go-LAN-Robot/examples/waveshare_demos/uf2"
+
+
+def write_kit_cases(folder):
+    """The Python kit's cases, with the assets of the C kit's."""
+    tests = Path(__file__).parents[1]
+    shutil.copytree(tests / "python/games/kit_cases", folder)
+    for name in ("sprites.art", "tiny.bdf", "yard.png", "yard.tmx"):
+        shutil.copy(tests / "kit/programs/cases" / name, folder)
+    return folder

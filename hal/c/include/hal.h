@@ -61,7 +61,9 @@ typedef uint16_t hal_color;
 #define HAL_RGB(r, g, b) ((hal_color)((((r) & 0xF8) << 8) | (((g) & 0xFC) << 3) | ((b) >> 3)))
 
 /* No strip has more pixels than this. */
+#ifndef HAL_STRIP_PIXELS
 #define HAL_STRIP_PIXELS (HAL_WIDTH * 16)
+#endif
 
 /* A part of the screen. Screen pixel (x + i, y + j) is pixels[j * width + i]. */
 typedef struct {

@@ -78,7 +78,9 @@ class Options:
 def flash(firmware: Path | None, options: Options) -> None:
     board = find_board(options.board, options.boards) if options.board else None
     guard = options.guard
-    if options.files:
+    if options.files or (firmware and not os.path.isfile(firmware) and _is_python_game(firmware)):  # noqa: PTH113
+        if options.probe is not None:
+            raise InputError("a probe cannot copy a Python game's files; use USB")
         board = board or default_board(*options.files, firmware, boards=options.boards)
         _flash_python(firmware, board, options)
         return
@@ -127,11 +129,17 @@ def _needing_no_board(firmware: Path, files: FirmwareFiles | None) -> FirmwareFi
     return files
 
 
+def _is_python_game(firmware: Path) -> bool:
+    from hwgame.firmware.game import find_python_game
+
+    return find_python_game(firmware) is not None
+
+
 def _flash_python(firmware: Path | None, board: Board | None, options: Options) -> None:
     from ...python.board import copy_files
 
     game = read_game(options.files, board)
-    tree = game.tree
+    _ = game.tree  # so that a mistake is refused before the board is touched
     if firmware is None:
         if options.erase:
             raise InputError("--erase writes the interpreter too; give it as FIRMWARE")
@@ -140,10 +148,11 @@ def _flash_python(firmware: Path | None, board: Board | None, options: Options) 
     if board is None:
         raise InputError("the files' place depends on the board's flash; add --board")
     files = FirmwareFiles.load(firmware, board)
+    game = files.game or game
     _check_image(files)
     found = find_interpreter(files.image, board.flash_bytes)
     python = python_files.check_room(found, firmware, board)
-    volume = python_files.build_volume(python, tree)  # also shows that they fit
+    volume = python_files.build_volume(python, game.tree)  # also shows that they fit
     flasher = Flasher(board, options, python=True)
     if options.erase:
         flasher.flash(python_files.with_volume(files.image, python, volume), erases=True)

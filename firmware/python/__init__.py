@@ -1,0 +1,1 @@
+"""The Python kit, and what of a Python game goes on the board. See docs/reference/python-kit.md."""
