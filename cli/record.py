@@ -43,6 +43,7 @@ from ._options import DURATION, FILE
     help="The trace's unit (default: frames, with --frame-at or the link agent).",
 )
 @click.option("--save", type=FILE, metavar="FILE", help="Start from this save; it is not changed.")
+@click.option("--sd", type=FILE, metavar="DIR|IMG", help="Insert this SD card; it is not changed.")
 @shared.frame_options
 @click.option(
     "--prove", is_flag=True, help="Then replay on a slower CPU, and name the fragile checks."
@@ -59,7 +60,12 @@ from ._options import DURATION, FILE
 @shared.seed_option
 @shared.symbols_option
 def command(
-    board: str | None, save: Path | None, seed: int, semihosting: bool, **options: Any
+    board: str | None,
+    save: Path | None,
+    sd: Path | None,
+    seed: int,
+    semihosting: bool,
+    **options: Any,
 ) -> None:
     """Play FIRMWARE, and record the input and screen checks as a trace.
 
@@ -71,7 +77,7 @@ def command(
     from hwgame.replay.resume import read_start
 
     shared.refuse_beside_trace(
-        *("save", "seed", "semihosting", "clock", "frame_at", "frame_period_ns"),
+        *("save", "sd", "seed", "semihosting", "clock", "frame_at", "frame_period_ns"),
         *("port", "probe", "flash", "drive", "ignore"),
     )
     extended = options.pop("trace")
@@ -81,7 +87,7 @@ def command(
     on_board = ("headless", "scale", "mute", "engine", "pictures")
     shared.warn_unused(port=on_board, probe=on_board, headless=("scale", "mute"))
     given = shared.take(Settings, options)
-    target = given.target(board or "", save=save, seed=seed, semihosting=semihosting)
+    target = given.target(board or "", save=save, sd=sd, seed=seed, semihosting=semihosting)
     if extended:
         options["extends"], target = read_start(extended, board, given)
     if (proves := options.pop("prove")) and target.is_board:

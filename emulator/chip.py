@@ -334,6 +334,18 @@ class Chip:
         self.lib.hw_add_responder(self.core, sck, mosi, miso, cs)
         return responder
 
+    def let_panel_answer(self, miso: int | None, reply: Callable[[], tuple[int, int]]) -> None:
+        """`reply` gives the answer to the read command that the first tap has heard, and its bits."""
+
+        def answer(_: object) -> None:
+            self.drain()
+            value, bits = reply()
+            self.state.tap[0].reply, self.state.tap[0].reply_bits = value << 32 - bits, bits
+
+        self = weakref.proxy(self)
+        self.host_calls[lib.HW_CALL_PANEL_READ] = answer
+        self.lib.hw_let_panel_answer(self.core, lib.HW_NO_PIN if miso is None else miso)
+
     def probe_pin(self, listener: ProbeListener, pin: int, gate: int | None = None) -> None:
         """Hand `listener` STEP records: each change of the pin's level, from 0 to FULL_LEVEL.
 

@@ -78,6 +78,10 @@ class Notices:
         else:
             self._new.append(notice)
 
+    def relied_on(self, feature: str) -> None:
+        if not self._chip.lib.hw_debug_is_accessing(self._chip.core):
+            self.report(f"{feature} is not modelled")
+
     def unmodelled(self, address: int, *, write: bool) -> None:
         kind = lib.HW_NOTICE_UNMODELLED_WRITE if write else lib.HW_NOTICE_UNMODELLED_READ
         self.from_core(kind, address)

@@ -26,6 +26,7 @@ class System:
     launcher: str
     needs: tuple[str, ...]
     """Debian's packages, by a program of each."""
+    extras: tuple[str, ...] = ()
 
 
 SYSTEMS = {
@@ -41,10 +42,13 @@ SYSTEMS = {
         "win-64",
         ("win_amd64",),
         "Lib/site-packages",
-        "export WINEPREFIX={home}/wine WINEDEBUG=-all\n"
-        "export WINEDLLOVERRIDES='ucrtbase=n;mscoree=;mshtml='\n"
-        'exec wine {home}/python.exe "$@"',
+        "export WINEPREFIX={home}/wine WINEDEBUG=${{WINEDEBUG:--all}}\n"
+        # Wine sets itself up with its own C library, and numpy needs Microsoft's.
+        "test -d $WINEPREFIX || WINEDLLOVERRIDES='mscoree=;mshtml=' wine wineboot 2>/dev/null\n"
+        "export WINEDLLOVERRIDES=ucrtbase=n,b\n"
+        'exec wine {home}/python.exe "$@" < <(:) > >(cat) 2> >(cat >&2)',  # Python needs pipes
         ("wine",),
+        ("ziglang==0.17.1",),
     ),
 }
 
@@ -56,7 +60,7 @@ def run(*command: object) -> None:
 def pip_install(system: System, home: Path, *arguments: object) -> None:
     platforms = [f"--platform={tag}" for tag in system.tags]
     target = ("--target", home / system.site_packages, "--python-version", PYTHON, *platforms)
-    options = ("--quiet", "--upgrade", "--no-compile", "--only-binary=:all:")
+    options = ("-qq", "--upgrade", "--no-compile", "--only-binary=:all:")
     run(sys.executable, "-m", "pip", "install", *options, *target, *arguments)
 
 
@@ -71,13 +75,15 @@ def install(name: str) -> Path:
     launcher = home / "bin/launch"
     if launcher.exists():
         pip_install(system, home, "--no-deps", *wheels)
-        return launcher
-    channel = ("--override-channels", "--channel=conda-forge", f"--platform={system.conda}")
-    run("micromamba", "create", "--quiet", "--yes", "--prefix", home, *channel, f"python={PYTHON}")
-    # pip reads markers for its own system, so it would leave out colorama.
-    pip_install(system, home, *wheels, "pytest-xdist", "colorama")
+    else:
+        channel = ("--override-channels", "--channel=conda-forge", f"--platform={system.conda}")
+        run("micromamba", "create", "-qy", "--prefix", home, *channel, f"python={PYTHON}")
+        # pip reads markers for its own system, so it would leave out colorama.
+        pip_install(system, home, *wheels, "pytest-xdist", "colorama", *system.extras)
     launcher.parent.mkdir(exist_ok=True)
-    launcher.write_text(f"#!/bin/sh\n{system.launcher.format(home=shlex.quote(str(home)))}\n")
+    launcher.write_text(
+        f"#!/usr/bin/env bash\n{system.launcher.format(home=shlex.quote(str(home)))}\n"
+    )
     launcher.chmod(0o755)
     return launcher
 

@@ -11,6 +11,7 @@ from dataclasses import dataclass, field
 from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
 
 from ..chip import STABLE, Chip
+from .gaps import ALL, gaps_of
 
 NS_PER_S = 1_000_000_000
 WORD = 0xFFFF_FFFF
@@ -50,6 +51,7 @@ class Block(Generic[StateT]):
         self.chip = chip
         self.base = base
         self._registers, self._offsets = _layout(type(self), chip.is_rp2350)
+        self._gaps = gaps_of(type(self).__name__, chip.is_rp2350)
         self.on_change: Callable[[], None] = lambda: None
         """For the one block or cable that follows this one."""
         self.clear_state()
@@ -105,6 +107,10 @@ class Block(Generic[StateT]):
         elif alias == ALIAS_CLEAR:
             value = self[offset] & ~value
         self.write(offset, value)
+        unmodelled, purpose = self._gaps.get(offset, (0, ""))
+        register = self._registers[offset]
+        if (value ^ register.reset) & (register.writable if unmodelled == ALL else unmodelled):
+            self.chip.notices.relied_on(purpose)
 
 
 def _layout(kind: type[Block[Any]], is_rp2350: bool) -> tuple[dict[int, Register], dict[int, int]]:

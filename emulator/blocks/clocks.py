@@ -1,7 +1,7 @@
 """The clock generators, the resuscitator and the frequency counter (datasheet 2.15).
 
 Muxes switch at once. The GPIN inputs are silent, the GPOUT generators reach no pin, and WAKE_EN and
-SLEEP_EN are stored without gating anything.
+SLEEP_EN gate nothing. The last three give a warning.
 """
 
 from __future__ import annotations

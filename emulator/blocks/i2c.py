@@ -294,3 +294,19 @@ class I2c(Block[I2cState]):
         state.first_byte, state.phase = False, HOLDING
         if state.command & CMD_STOP:
             self._begin(STOP, time_ns)
+
+
+def attach_to_pins(chip: Chip, part: I2cPart, address: int, *, sda: int, scl: int) -> None:
+    """For a master that moves the pins itself. A chip can have one such part."""
+
+    def on_byte(_: object) -> None:
+        slave = chip.state.i2c_slave
+        if slave.phase == chip.lib.HW_I2C_ADDRESS:
+            slave.acked = slave.byte >> 1 == address and part.i2c_start()
+        elif slave.phase == chip.lib.HW_I2C_WRITE:
+            part.i2c_write(slave.byte, chip.now_ns)
+        else:
+            slave.byte = part.i2c_read()
+
+    chip.host_calls[chip.lib.HW_CALL_I2C_BYTE] = on_byte
+    chip.lib.hw_add_i2c_slave(chip.core, sda, scl)

@@ -1,8 +1,8 @@
-"""The real-time clock (datasheet 4.8). Writes take effect at once, not two clk_rtc cycles later."""
+"""The real-time clock (datasheet 4.8)."""
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import ClassVar
 
 from ..chip import STABLE, Chip
@@ -10,6 +10,7 @@ from .block import Block, Register, State, bits, cycles_between, time_after
 from .clocks import Clocks
 
 MAX_SECONDS_PER_S = 50_000  # each costs an alarm; the usual clk_rtc, undivided, gives 46,875
+LOAD_CYCLES = 3  # of clk_rtc: for a write to cross to that clock, and the result to come back
 CLKDIV_M1, SETUP_0, SETUP_1, CTRL, IRQ_SETUP_0, IRQ_SETUP_1, RTC_1, RTC_0 = range(0, 0x20, 4)
 INTR, INTE, INTF, INTS = 0x20, 0x24, 0x28, 0x2C
 CTRL_ENABLE, CTRL_ACTIVE, CTRL_LOAD, CTRL_FORCE_NOTLEAPYEAR = 1 << 0, 1 << 1, 1 << 4, 1 << 8
@@ -27,6 +28,9 @@ class RtcState(State):
     cycles: int = 0
     """Into this second, as of `synced_ns`."""
     synced_ns: int = 0
+    before_load: list[int] = field(default_factory=lambda: [0, 0])
+    """The date and time that reads give until `loaded_ns`."""
+    loaded_ns: int = 0
     hz: int = 0
 
 
@@ -54,6 +58,9 @@ class Rtc(Block[RtcState]):
             return self[CTRL] | CTRL_ACTIVE | STABLE
         if offset == IRQ_SETUP_0 and self[offset] & MATCH_ENA:
             return self[offset] | MATCH_ACTIVE | STABLE
+        if offset == RTC_0 and self.chip.now_ns < self.state.loaded_ns:
+            self[RTC_1], time = self.state.before_load
+            return time
         if offset == RTC_0 and self[RTC_1] != self.state.date:
             self[RTC_1] = self.state.date
             return self[RTC_0]
@@ -61,6 +68,10 @@ class Rtc(Block[RtcState]):
 
     def write(self, offset: int, value: int) -> None:
         if offset == CTRL and value & CTRL_LOAD:
+            now_ns = self.chip.now_ns
+            if now_ns >= self.state.loaded_ns:
+                self.state.before_load = [self.state.date, self[RTC_0]]
+            self.state.loaded_ns = time_after(now_ns, LOAD_CYCLES, self._clocks.hz("rtc")) or 0
             self.state.date, self[RTC_0] = self[SETUP_0], self[SETUP_1]
             self.state.cycles, self.state.synced_ns = 0, self.chip.now_ns
         super().write(offset, value)

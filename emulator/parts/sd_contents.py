@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import mmap
 import os
 import struct
@@ -38,6 +39,9 @@ class SdContents(ABC):
     def read(self, block: int) -> bytes: ...
 
     @abstractmethod
+    def sha256(self) -> str: ...
+
+    @abstractmethod
     def store(self, written: Blocks) -> None:
         """Put the written blocks into the image or folder."""
 
@@ -67,6 +71,10 @@ class _Image(SdContents):
     def read(self, block: int) -> bytes:
         self._file.seek(block * BLOCK_BYTES)
         return self._file.read(BLOCK_BYTES).ljust(BLOCK_BYTES, b"\0")
+
+    def sha256(self) -> str:
+        self._file.seek(0)
+        return hashlib.file_digest(self._file, "sha256").hexdigest()
 
     def store(self, written: Blocks) -> None:
         zeros = bytes(1 << 20)
@@ -102,6 +110,13 @@ class _Folder(SdContents):
         extent = (FIRST_BLOCK, self.block_count - FIRST_BLOCK)
         entry = (0, BEYOND_CHS, TYPE_FAT16, BEYOND_CHS, *extent, b"\x55\xaa")
         PARTITION.pack_into(self._disk, PARTITION_TABLE, *entry)
+
+    def sha256(self) -> str:
+        digest = hashlib.sha256()
+        for name, data in sorted(read_folder(self.path).items()):
+            if data is not None:
+                digest.update(name.encode() + b"\0" + hashlib.sha256(data).digest())
+        return digest.hexdigest()
 
     def read(self, block: int) -> bytes:
         return bytes(self._disk[block * BLOCK_BYTES : (block + 1) * BLOCK_BYTES])

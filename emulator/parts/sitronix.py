@@ -1,6 +1,6 @@
 """The ST7789, ST7735 and GC9107 colour controllers, which share the MIPI display command set.
 
-Commands that tune voltages and gamma are accepted and change nothing. Nothing can be read back.
+Commands that tune voltages and gamma are accepted and change nothing.
 The picture is the RAM as it stands, so the scan's tearing is not shown.
 """
 
@@ -25,6 +25,8 @@ INVOFF, INVON, DISPOFF, DISPON = 0x20, 0x21, 0x28, 0x29
 CASET, RASET, RAMWR, PTLAR, VSCRDEF, TEOFF, TEON = 0x2A, 0x2B, 0x2C, 0x30, 0x33, 0x34, 0x35
 MADCTL, VSCSAD, IDMOFF, IDMON, COLMOD, RAMWRC = 0x36, 0x37, 0x38, 0x39, 0x3A, 0x3C
 RAMCTRL, FRMCTR1, PORCTRL, FRCTRL2 = 0xB0, 0xB1, 0xB2, 0xC6
+RDDID, RDDPM, RDDMADCTL, RDDCOLMOD, RDDIM, RDDSM, RDID1 = 0x04, 0x0A, 0x0B, 0x0C, 0x0D, 0x0E, 0xDA
+RGBSET, TESCAN, LCMCTRL, GATECTRL, SPI2EN = 0x2D, 0x44, 0xC0, 0xE4, 0xE7
 # Each clears a flag of the state, and the next command up sets it.
 SWITCHES = {
     SLPIN: "awake",
@@ -54,6 +56,8 @@ class SitronixState(PanelState):
     position: int = 0
     madctl: int = 0
     colmod: int = COLMOD_18_BITS
+    rgb_colmod: int = 0x60
+    """The upper half, which is for another interface."""
     little_endian: bool = False
     awake: bool = False
     display_on: bool = False
@@ -80,6 +84,7 @@ class Sitronix(Panel):
     OSCILLATOR_HZ: ClassVar[int]
     LINE_CLOCKS: ClassVar[int]
     PORCH_LINES: ClassVar[int]
+    IDENTITY: ClassVar[bytes]
     state: SitronixState
 
     def __init__(self, chip: Chip, wiring: Display, columns: int, rows: int) -> None:
@@ -87,6 +92,7 @@ class Sitronix(Panel):
         self._rows = rows
         self._addressings = addressings(columns, rows, wiring.madctl)
         self._reset_registers()
+        chip.let_panel_answer(wiring.miso, self._reply)
         if wiring.tearing is not None:
             chip.add_alarm(TE_ALARM, self._on_te_edge)
             chip.set_alarm(TE_ALARM, 0)
@@ -126,7 +132,7 @@ class Sitronix(Panel):
         elif command == MADCTL:
             state.madctl = parameters[0]
         elif command == COLMOD:
-            state.colmod = parameters[0] & 7
+            state.colmod, state.rgb_colmod = parameters[0] & 7, parameters[0] & 0x70
             if self.on_format:
                 self.on_format(self.screenful_bytes)
         elif command == PTLAR and count >= 4:
@@ -136,6 +142,29 @@ class Sitronix(Panel):
             state.scroll_rows = int.from_bytes(parameters[2:4])
         elif command == VSCSAD and count >= 2:
             state.scroll_start, state.scrolling = int.from_bytes(parameters[:2]), True
+        elif command in (TEON, TESCAN) and any(parameters) and self.wiring.tearing is not None:
+            self._not_modelled("a tearing signal at chosen lines")
+
+    def _not_modelled(self, feature: str) -> None:
+        self._report(f"{feature} is not modelled", self.state.last_byte_ns)
+
+    def _reply(self) -> tuple[int, int]:
+        """To the last command, with its bits. One of over a byte follows a dummy clock."""
+        state, command = self.state, self.state.command
+        if command == RDDID:
+            return int.from_bytes(self.IDENTITY), 25
+        power = (state.awake, state.idle, state.partial, state.awake, not state.partial)
+        replies = {
+            RDDPM: sum(on << 7 - at for at, on in enumerate((*power, state.display_on))),
+            RDDMADCTL: state.madctl,
+            RDDCOLMOD: state.rgb_colmod | state.colmod,
+            RDDIM: state.scrolling << 7 | state.inverted << 5,
+            RDDSM: state.te_on << 7,
+            **dict(enumerate(self.IDENTITY, RDID1)),
+        }
+        if command not in replies:
+            self._not_modelled(f"read command {command:02X}h")
+        return replies.get(command, 0), 8
 
     @property
     def screenful_bytes(self) -> int:
@@ -193,7 +222,7 @@ class Sitronix(Panel):
     # Reset
 
     def _enter_reset(self) -> None:
-        self.state.madctl, self.state.colmod = 0, COLMOD_18_BITS
+        self.state.madctl, self.state.colmod, self.state.rgb_colmod = 0, COLMOD_18_BITS, 0x60
         self._reset_registers()
 
     def _reset_registers(self) -> None:
@@ -284,6 +313,7 @@ class ST7789(Sitronix):
     OSCILLATOR_HZ = 10_000_000
     LINE_CLOCKS = 250 + 16 * 0x0F
     PORCH_LINES = 0x0C + 0x0C
+    IDENTITY = b"\x85\x85\x52"
 
     def __init__(self, chip: Chip, wiring: Display) -> None:
         super().__init__(chip, wiring, *CONTROLLER_RAM["st7789"])
@@ -291,6 +321,10 @@ class ST7789(Sitronix):
     def _apply(self, command: int, parameters: bytes) -> None:
         if command < RAMCTRL:
             super()._apply(command, parameters)
+        elif command in (RAMCTRL, SPI2EN) and parameters[0] & 0x13:
+            self._not_modelled("the RGB or two-lane interface")
+        elif command == GATECTRL or (command == LCMCTRL and parameters[0] != 0x2C):
+            self._not_modelled("changing the scan with LCMCTRL or GATECTRL")
         elif command == RAMCTRL and len(parameters) >= 2:
             self.state.little_endian = bool(parameters[1] & RAMCTRL_ENDIAN)
         elif command == PORCTRL and len(parameters) >= 2:
@@ -305,6 +339,7 @@ class ST7735(Sitronix):
     OSCILLATOR_HZ = 850_000
     LINE_CLOCKS = 40 + 2 * 0x01
     PORCH_LINES = 0x2C + 0x2D + 2
+    IDENTITY = b"\x7c\x89\xf0"
 
     def __init__(self, chip: Chip, wiring: Display) -> None:
         # The module's maker straps the RAM size. Only glass that fills 128x160 uses the smaller.
@@ -313,7 +348,9 @@ class ST7735(Sitronix):
         super().__init__(chip, wiring, *((128, 160) if small else CONTROLLER_RAM["st7735"]))
 
     def _apply(self, command: int, parameters: bytes) -> None:
-        if command != FRMCTR1:
+        if command == RGBSET:
+            self._not_modelled("the colour table")
+        elif command != FRMCTR1:
             super()._apply(command, parameters)
         elif len(parameters) >= 3:
             self.state.line_clocks = 40 + 2 * (parameters[0] & 0x0F)
@@ -326,6 +363,7 @@ class GC9107(Sitronix):
     OSCILLATOR_HZ = 1_000_000
     LINE_CLOCKS = 100
     PORCH_LINES = 7
+    IDENTITY = b"\x00\x91\x07"
 
     def __init__(self, chip: Chip, wiring: Display) -> None:
         super().__init__(chip, wiring, *CONTROLLER_RAM["gc9107"])

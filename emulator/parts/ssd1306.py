@@ -1,7 +1,6 @@
 """The SSD1306 OLED controller: 128x64 bits, in pages of eight rows.
 
-Timing, voltage and COM pin settings are accepted and change nothing. Automatic scrolling is
-reported as not modelled.
+Voltage settings are accepted and change nothing. The clock's settings only pace scrolling.
 """
 
 from __future__ import annotations
@@ -13,14 +12,21 @@ from numpy.typing import NDArray
 
 from hwgame.hal import Display
 
-from ..blocks.i2c import I2c
+from ..blocks.i2c import I2c, attach_to_pins
 from ..chip import Chip
 from .panel import Panel, PanelState
+from .persistence import KEPT_SCANS, LONGEST_SCAN_NS, PARKED_ROWS, blend
 
 COLUMNS, ROWS, PAGES = 128, 64, 8
 HORIZONTAL, VERTICAL, PAGED = 0, 1, 2
 
-SET_MODE, SET_COLUMNS, SET_PAGES, START_SCROLL = 0x20, 0x21, 0x22, 0x2F
+SET_MODE, SET_COLUMNS, SET_PAGES, SET_FADE, SET_ZOOM = 0x20, 0x21, 0x22, 0x23, 0xD6
+SCROLLS, STEPS, STOP_SCROLL, START_SCROLL = (0x26, 0x27, 0x29, 0x2A), (0x2C, 0x2D), 0x2E, 0x2F
+RIGHTWARDS, SET_SCROLL_AREA = (0x26, 0x29, 0x2C), 0xA3
+SET_PUMP, SET_CLOCK, SET_PRECHARGE, SET_COM_PINS = 0x8D, 0xD5, 0xD9, 0xDA
+FRAMES_A_STEP = (5, 64, 128, 256, 3, 4, 25, 2)
+USUAL_OSCILLATOR_HZ, OSCILLATOR_STEP_HZ, DRIVE_CLOCKS = 370_000, 24_000, 50
+GREYS_TIMING = 3  # a trace of an earlier revision checks the picture of one instant
 SET_CONTRAST, SET_MULTIPLEX, SET_OFFSET = 0x81, 0xA8, 0xD3
 PARAMETER_COUNTS = {
     **dict.fromkeys((SET_MODE, SET_CONTRAST, SET_MULTIPLEX, SET_OFFSET), 1),
@@ -59,6 +65,18 @@ class SSD1306State(PanelState):
     display_on: bool = False
     all_lit: bool = False
     inverted: bool = False
+    clock: int = 0x80
+    precharge: int = 0x22
+    pump_on: bool = False
+    scroll: bytes = b""
+    """The command that set it up."""
+    scroll_area: list[int] = field(default_factory=lambda: [0, ROWS])
+    scrolling_since_ns: int | None = None
+    scans: bytes = b""
+    """The last few, each as its contrast and then which pixels it lit."""
+    scan_starts_ns: list[int] = field(default_factory=list)
+    scanning: bool = False
+    parked_ns: int | None = None
 
 
 class SSD1306(Panel):
@@ -69,7 +87,8 @@ class SSD1306(Panel):
 
     @property
     def backlight(self) -> float:
-        return LIGHT_AT_NO_CONTRAST + (1 - LIGHT_AT_NO_CONTRAST) * self.state.contrast / 255
+        contrasts = self._scans()[:, 0].tolist() if self._shows_greys() else [self.state.contrast]
+        return _light(max(contrasts))
 
     @property
     def screenful_bytes(self) -> int:
@@ -82,6 +101,7 @@ class SSD1306(Panel):
                 self._chip.drive_pin(pin, True)  # the module's pull-ups
             for controller in controllers:
                 controller.attach(self, self.wiring.i2c_address, sda=sda, scl=scl)
+            attach_to_pins(self._chip, self, self.wiring.i2c_address, sda=sda, scl=scl)
 
     def i2c_start(self) -> bool:
         self.state.control = None
@@ -122,10 +142,15 @@ class SSD1306(Panel):
             state.received = received
             return
         state.received = b""
+        if received[0] == SET_MULTIPLEX:
+            self._restart_scan(received[1] % ROWS + 1, time_ns)
         if len(received) > 1:
             self._set(received[0], received[1:])
-        elif byte == START_SCROLL:
-            self._report("automatic scrolling is not modelled", time_ns)
+        elif byte == START_SCROLL and state.scroll and state.scrolling_since_ns is None:
+            state.scrolling_since_ns = time_ns
+        elif byte == STOP_SCROLL:
+            state.ram[:] = self._shifted(state.scroll, self._scroll_steps(time_ns)).tobytes()
+            state.scrolling_since_ns = None
         else:
             self._switch(byte)
 
@@ -145,6 +170,74 @@ class SSD1306(Panel):
             state.multiplex = value % ROWS + 1
         elif command == SET_OFFSET:
             state.offset = value % ROWS
+        elif command == SET_CLOCK:
+            state.clock = value
+        elif command == SET_PRECHARGE:
+            state.precharge = value
+        elif command == SET_PUMP:
+            state.pump_on = bool(value & 4)
+        elif command in SCROLLS:
+            state.scroll = bytes((command,)) + parameters
+        elif command in STEPS:
+            state.ram[:] = self._shifted(bytes((command,)) + parameters, 1).tobytes()
+        elif command == SET_SCROLL_AREA:
+            state.scroll_area = [value % ROWS, parameters[1] % (2 * ROWS)]
+        elif value & {SET_FADE: 0x20, SET_ZOOM: 0x01, SET_COM_PINS: 0x20}.get(command, 0):
+            self._report("fading, zoom and COM remapping are not modelled", state.last_byte_ns)
+        elif command == SET_COM_PINS and not value & 0x10 and self.wiring.height > ROWS // 2:
+            self._report("sequential COM pins would scramble this glass's rows", state.last_byte_ns)
+
+    # Scrolling
+
+    def _scroll_steps(self, now_ns: int) -> int:
+        state = self.state
+        if state.scrolling_since_ns is None:
+            return 0
+        row_clocks = (state.clock % 16 + 1) * (sum(divmod(state.precharge, 16)) + DRIVE_CLOCKS)
+        hz = USUAL_OSCILLATOR_HZ + ((state.clock >> 4) - 8) * OSCILLATOR_STEP_HZ
+        clocks = max(now_ns - state.scrolling_since_ns, 0) * hz // 10**9
+        return clocks // (row_clocks * state.multiplex * FRAMES_A_STEP[state.scroll[3] & 7])
+
+    def _shifted(self, scroll: bytes, steps: int) -> NDArray[np.uint8]:
+        """The RAM, with the pages that this command names moved along."""
+        pages = np.frombuffer(self.state.ram, np.uint8).reshape(PAGES, COLUMNS).copy()
+        if steps:
+            moving = pages[scroll[2] % PAGES : scroll[4] % PAGES + 1]
+            right = (scroll[0] in RIGHTWARDS) == (
+                self.state.segments_remapped == self.wiring.mirror_x
+            )
+            moving[:] = np.roll(moving, steps if right else -steps, axis=1)
+        return pages
+
+    # Greys
+
+    def _restart_scan(self, rows: int, time_ns: int) -> None:
+        state = self.state
+        if rows <= PARKED_ROWS:
+            state.parked_ns = time_ns
+        if state.parked_ns is None:
+            return
+        self._end_scan()
+        state.scanning = rows > PARKED_ROWS
+        if state.scanning:
+            state.scan_starts_ns = [*state.scan_starts_ns[-KEPT_SCANS:], time_ns]
+
+    def _end_scan(self) -> None:
+        """Also when writing goes back to the top, since the scan has then passed those rows."""
+        state = self.state
+        if state.scanning:
+            scan = bytes((state.contrast,)) + np.packbits(self._lit()).tobytes()
+            state.scans, state.scanning = (state.scans + scan)[-KEPT_SCANS * len(scan) :], False
+
+    def _scans(self) -> NDArray[np.uint8]:
+        return np.frombuffer(self.state.scans, np.uint8).reshape(KEPT_SCANS, -1)
+
+    def _shows_greys(self) -> bool:
+        state, starts_ns = self.state, self.state.scan_starts_ns
+        if len(starts_ns) <= KEPT_SCANS or self._chip.state.timing < GREYS_TIMING:
+            return False
+        since_ns = self._chip.now_ns - min(starts_ns[0], state.parked_ns or 0)
+        return since_ns < (KEPT_SCANS + 1) * LONGEST_SCAN_NS
 
     def _switch(self, command: int) -> None:
         """The commands that carry their value in their low bits."""
@@ -164,6 +257,10 @@ class SSD1306(Panel):
 
     def data(self, data: bytes) -> None:
         state = self.state
+        if state.display_on and not state.pump_on:
+            self._report(
+                "the charge pump is off, so most modules would be dark", state.last_byte_ns
+            )
         done = 0
         while done < len(data):
             # Remapping applies as bytes arrive, and leaves what is already in RAM alone.
@@ -207,6 +304,8 @@ class SSD1306(Panel):
         state = self.state
         wraps = state.page == state.last_page
         state.page = state.first_page if wraps else (state.page + 1) % PAGES
+        if wraps and state.mode == HORIZONTAL:
+            self._end_scan()
         return wraps
 
     def _enter_reset(self) -> None:
@@ -216,11 +315,27 @@ class SSD1306(Panel):
         """The controller is ready within microseconds."""
 
     def picture(self) -> NDArray[np.uint8]:
-        state, wiring = self.state, self.wiring
-        if not state.display_on:
+        height, width = self.wiring.height, self.wiring.width
+        if not self.state.display_on:
             return self._black()
-        pages = np.frombuffer(state.ram, np.uint8).reshape(PAGES, COLUMNS)
-        bits = np.unpackbits(pages, axis=0, bitorder="little")
+        if self._shows_greys():
+            scans = self._scans()
+            lit = [
+                np.unpackbits(scan[1:])[: height * width].reshape(height, width) for scan in scans
+            ]
+            greys = blend(lit, [_light(int(scan[0])) for scan in scans])
+        else:
+            greys = self._lit(self._scroll_steps(self._chip.now_ns)) * np.uint8(255)
+        return np.repeat(greys[:, :, np.newaxis], 3, axis=2)
+
+    def _lit(self, steps: int = 0) -> NDArray[np.uint8]:
+        state, wiring = self.state, self.wiring
+        bits = np.unpackbits(self._shifted(state.scroll, steps), axis=0, bitorder="little")
+        if steps and state.scroll[0] in SCROLLS[2:]:
+            top, rows = state.scroll_area
+            bits[top : top + rows] = np.roll(
+                bits[top : top + rows], -steps * state.scroll[5], axis=0
+            )
         # The COM pin of each line of the glass, from the top.
         com = np.arange(wiring.height)
         com = com[::-1] if wiring.mirror_y else com + wiring.y_offset
@@ -229,4 +344,8 @@ class SSD1306(Panel):
         lit = lit[:, wiring.x_offset : wiring.x_offset + wiring.width]
         lit = (lit ^ state.inverted) | state.all_lit
         lit[com >= state.multiplex] = 0
-        return np.repeat(lit[:, :, np.newaxis] * np.uint8(255), 3, axis=2)
+        return np.asarray(lit, np.uint8)
+
+
+def _light(contrast: int) -> float:
+    return LIGHT_AT_NO_CONTRAST + (1 - LIGHT_AT_NO_CONTRAST) * contrast / 255

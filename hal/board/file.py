@@ -28,7 +28,7 @@ MADCTL_MV = 0x20
 _BOARD_NAME = re.compile(r"[a-z0-9][a-z0-9._-]{0,30}")
 _PART_NAME = re.compile(r"[a-z0-9][a-z0-9_]{0,30}")
 _PIN_KEYS = "pin sck mosi miso cs dc sda scl reset backlight tearing bclk lrclk enable".split()  # noqa: SIM905
-_SHARED_WIRES = {"sck", "mosi"}
+_SHARED_WIRES = {"sck", "mosi", "miso"}
 
 
 class _Mistake(Exception):

@@ -67,6 +67,8 @@ class Display:
     """The highest contrast for the HAL to set on an SSD1306."""
     setup: tuple[tuple[Byte, ...], ...] = ()
     """Commands, each with its parameters, by which the HAL tunes the controller to the glass."""
+    miso: Pin | None = None
+    """Without it, a colour controller answers reads on `mosi`."""
 
     @property
     def bus(self) -> Literal["spi", "i2c"]:

@@ -51,6 +51,7 @@ def exact_profile(recorder: Recorder, reported: Sequence[Frame] = ()) -> Profile
         "sys_hz": machine.chip.state.sys_hz,
         "cores": [
             tree.split(core)
+            | _contention(recorder, core)
             | {"stack": _stack(recorder, tree, core), "functions": tree.functions(core)}
             for core in range(CORES)
         ],
@@ -80,6 +81,14 @@ def exact_profile(recorder: Recorder, reported: Sequence[Frame] = ()) -> Profile
             "functions": worst_tree.functions(),
         }
     return profile
+
+
+def _contention(recorder: Recorder, core: int) -> Json:
+    bus, (flash, ram) = recorder.machine.chip.state.bus, recorder.earlier_waits
+    return {
+        "flash_contention_cycles": max(bus.flash_wait_cycles[core] - flash[core], 0),
+        "ram_contention_cycles": max(bus.ram_wait_cycles[core] - ram[core], 0),
+    }
 
 
 def _stack(recorder: Recorder, tree: Tree, core: int) -> Json:

@@ -47,6 +47,8 @@ class Recorder:
         self, machine: Machine, symbols: Symbols | None, counter: EmulatedFrames | None = None
     ) -> None:
         self.machine, self.started_ns, self.started_cycle = machine, machine.time_ns, machine.cycles
+        bus = machine.chip.state.bus
+        self.earlier_waits = list(bus.flash_wait_cycles), list(bus.ram_wait_cycles)
         self.names = names = Names(symbols, bytes(machine.chip.rom))
         begin_frame = None if counter else names.address("hwlink_begin_frame")
         self.by_agent = begin_frame is not None

@@ -27,7 +27,7 @@ def summary(report: Json, top: int, *, lines: bool) -> str:
     python = report.get("python")
     sections = [
         [*_heading(report), *_frames(report), *_devices(report), *_heap(python)],
-        _cores(report),
+        [*_cores(report), *_contention(report)],
         _python_functions(python, top),
         # An interpreter's own functions say nothing to a game's author, unless they have names.
         *(native if not python or report["memory"]["flash"] else ()),
@@ -147,6 +147,17 @@ def _cores(report: Json) -> list[str]:
             rows.append((f"Core {core['core']}", *shares, stack))
     headings = "executing", "flash misses", "waiting", "sleep", "(interrupts", "ROM)", "stack"
     return _table(("", *headings), *rows)
+
+
+def _contention(report: Json) -> Iterator[str]:
+    for core in report["cores"]:
+        flash, ram = (core.get(f"{kind}_contention_cycles", 0) for kind in ("flash", "ram"))
+        if flash + ram > IDLE_CORE_SHARE * report["cycles"]:
+            yield (
+                f"Core {core['core']} was held up by the other core or DMA for an estimated "
+                f"{percent_text(flash, core['cycles'])} on the flash, and "
+                f"{percent_text(ram, core['cycles'])} in RAM"
+            )
 
 
 def _core_functions(core: Json, top: int) -> list[str]:

@@ -218,10 +218,15 @@ def _check(target: Target, options: Options) -> None:
             raise InputError("--headless would record for ever; add --for, as in --for 10s")
         if target.flash or target.drive:
             raise InputError("--flash and --drive are for a board; add --port")
-    elif options.presses or (target.save and target.port) or options.clock == Clock.TIME.value:
+    elif (
+        options.presses
+        or target.sd
+        or (target.save and target.port)
+        or options.clock == Clock.TIME.value
+    ):
         raise InputError(
             "a board records its own buttons and save, in frames; "
-            "leave out --press, --save and --clock"
+            "leave out --press, --save, --sd and --clock"
         )
     elif target.flash and not target.board_name:
         raise InputError("--flash needs to know the board; add --board")

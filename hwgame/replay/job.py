@@ -113,6 +113,7 @@ def _targets_of(trace: Trace, settings: Settings) -> list[Target]:
     ).target(
         header.board,
         save=beside("save"),
+        sd=beside("sd"),
         seed=header.seed,
         semihosting=header.semihosting,
         hang_ns=header.hang_ns,
@@ -247,6 +248,10 @@ def _play(
         listing = () if target.port else trace.header.listing
         if note := changes(target.game, listing, trace.header.files_sha256):
             outcome.note(note)
+    if target.sd and target.is_board:
+        outcome.note("the board's own SD card was used, which is not compared with the trace's")
+    elif trace.header.sd_sha256 not in (None, target.sd_sha256) and not settings.update:
+        outcome.note("the SD card has changed since this trace was recorded")
     if settings.update:
         replay.write_renewals(target)
     elif sha256 and trace.header.firmware_sha256 not in (None, sha256):

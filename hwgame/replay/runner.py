@@ -284,6 +284,9 @@ class Replay:
         if firmware_sha256 and trace.header.firmware_sha256 not in (None, firmware_sha256):
             hashes["firmware"] = firmware_sha256
             said.append("renewed the firmware's hash")
+        if target.sd_sha256 and trace.header.sd_sha256 not in (None, target.sd_sha256):
+            hashes["sd"] = target.sd_sha256
+            said.append("renewed the SD card's hash")
         listing = listing_of(game.own) if game and trace.header.files_sha256 else ()
         if game and listing not in ((), trace.header.listing):
             hashes["files"] = game.sha256

@@ -64,6 +64,7 @@ class Target:
     """Of the build in which the frame buffer was found."""
     stored: Mapping[int, bytes] | None = None
     """Sectors that a probe puts in flash for the run, by address."""
+    sd: Path | None = None
 
     @property
     def is_board(self) -> bool:
@@ -128,7 +129,17 @@ class Target:
             timing=self.timing,
             semihosting=self.semihosting,
             frame_buffer=self.frame_buffer,
+            sd=reference(self.sd),
+            sd_sha256=self.sd_sha256,
         )
+
+    @cached_property
+    def sd_sha256(self) -> str | None:
+        if self.sd is None:
+            return None
+        from hwgame.emulator.parts import open_sd
+
+        return open_sd(self.sd).sha256()
 
     def open(self, clock: Clock | None) -> AnyDevice:
         """With no clock, it counts frames if the firmware can."""
@@ -167,6 +178,7 @@ class Target:
             self.board_name,
             boards=self.boards,
             save=self.save,
+            sd=self.sd,
             files=self.game,
             seed=self.seed,
             engine=self.engine,

@@ -48,6 +48,8 @@ class Header:
     timing: int = FIRST_TIMING
     semihosting: bool = False
     frame_buffer: FrameBuffer | None = None
+    sd: str | None = None
+    sd_sha256: str | None = None
 
 
 @dataclass(frozen=True)

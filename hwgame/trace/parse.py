@@ -48,7 +48,7 @@ _SETTINGS = (
     *("board", "firmware", "firmware-sha256", "seed"),
     *("boards", "symbols", "save", "stored", "hang-limit", "files", "files-sha256"),
     *("file-hash", "empty-folder", "frame-at", "frame-period", "timing", "semihosting"),
-    *("ignore", "frame-buffer"),
+    *("ignore", "frame-buffer", "sd", "sd-sha256"),
 )
 _FIELDS = {"hang-limit": "hang_ns", "frame-period": "frame_period_ns"}
 
@@ -196,7 +196,7 @@ def _read_setting(words: Words, settings: dict[str, Any]) -> str:
             if any(part[:1] in ("", ".") for part in place.split("/")) or len(place) > 1024:
                 raise InputError(f"{shown(place)} is not a path on the board; write it as lib/a.py")
             settings.setdefault("listing", []).append((place, digest))
-        case "firmware-sha256" | "files-sha256":
+        case "firmware-sha256" | "files-sha256" | "sd-sha256":
             settings[key] = words.take("the hash").lower()
             if not re.fullmatch("[0-9a-f]{64}", settings[key]):
                 raise InputError("the hash is not 64 hex digits; remove the line")

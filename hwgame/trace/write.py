@@ -51,6 +51,8 @@ def header_text(header: Header) -> str:
         ("semihosting", "on" if header.semihosting else None),
         ("seed", str(header.seed)),
         ("save", header.save),
+        ("sd", header.sd),
+        ("sd-sha256", header.sd_sha256),
         *(
             ("stored", stored[start : start + STORED_BYTES_PER_LINE].hex())
             for start in range(0, len(stored), STORED_BYTES_PER_LINE)

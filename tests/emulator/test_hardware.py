@@ -10,7 +10,7 @@ from support.cases import MS, Case, run_case
 from support.firmware import SOURCES
 
 PROGRAMS = ("nvic", "faults", "timing", "two_cores", "gpio", "dma", "spi", "pwm")
-PROGRAMS += ("sio", "timer", "uart", "pio")
+PROGRAMS += ("sio", "timer", "uart", "pio", "bus")
 CASES = [
     (program, name)
     for program in PROGRAMS

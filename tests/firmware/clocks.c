@@ -288,6 +288,7 @@ static void start_rtc(uint32_t date, uint32_t time) {
     RTC_SETUP_1 = time;
     RTC_CTRL = RTC_LOAD;
     RTC_CTRL = RTC_ENABLE;
+    wait_us(64);
     while (!(RTC_CTRL & RTC_ACTIVE)) {
     }
 }
@@ -430,4 +431,14 @@ CASE(dma_takes_samples_at_500_khz) {
     for (size_t i = 0; i < COUNT(samples); i++)
         CHECK_EQ(samples[i], VSYS_CODE >> 4);
     CHECK(!(ADC_FCS & FCS_UNDER));
+}
+
+CASE(the_rtc_reads_its_old_time_until_its_clock_has_ticked) {
+    start_rtc(0, 5);
+    wait_us(100);
+    RTC_SETUP_1 = 40;
+    RTC_CTRL = RTC_ENABLE | RTC_LOAD;
+    CHECK_EQ(RTC_0, 5);
+    wait_us(64);
+    CHECK_EQ(RTC_0, 40);
 }

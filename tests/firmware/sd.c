@@ -2,7 +2,7 @@
 #include "runtime.h"
 
 enum { SCK = 10, MOSI = 11, MISO = 12, CS = 13 };
-enum { SELECTED = 1, BY_DMA = 2 };
+enum { SELECTED = 1, BY_DMA = 2, BY_HAND = 4 };
 
 volatile struct {
     uint32_t count, flags;
@@ -28,6 +28,20 @@ static void by_dma(void) {
     }
 }
 
+static void by_hand(void) {
+    gpio_output(SCK, false);
+    for (uint32_t i = 0; i < exchange.count; i++) {
+        uint32_t byte = exchange.bytes[i];
+        for (int bit = 0; bit < 8; bit++) {
+            gpio_output(MOSI, byte & 0x80);
+            GPIO_OUT_XOR = BIT(SCK);
+            byte = byte << 1 | (GPIO_IN >> MISO & 1);
+            GPIO_OUT_XOR = BIT(SCK);
+        }
+        exchange.bytes[i] = (uint8_t)byte;
+    }
+}
+
 int main(void) {
     unreset(RESET_SPI1 | RESET_DMA);
     gpio_output(CS, true);
@@ -42,7 +56,7 @@ int main(void) {
         while (!exchange.count) {
         }
         gpio_output(CS, !(exchange.flags & SELECTED));
-        (exchange.flags & BY_DMA ? by_dma : by_polling)();
+        (exchange.flags & BY_DMA ? by_dma : exchange.flags & BY_HAND ? by_hand : by_polling)();
         exchange.count = 0;
     }
 }

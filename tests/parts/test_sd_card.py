@@ -10,9 +10,11 @@ from hwgame import Emulator
 from hwgame.hal import CheckFailed, InputError
 from hwgame.hal.storage.fat import format_volume, read_volume
 from hwgame.hal.storage.folders import read_folder, write_folder
+from hwgame.replay.job import Settings, target_of
+from hwgame.trace import read_trace
 from support.firmware import build
 
-SELECTED, BY_DMA = 1, 2
+SELECTED, BY_DMA, BY_HAND = 1, 2, 4
 BLOCKS = [random.Random(number).randbytes(512) for number in range(8)]
 # The only two commands whose CRC a card checks unasked, as the specification gives them.
 KNOWN_CRCS = {(0, 0): 0x95, (8, 0x1AA): 0x87}
@@ -61,7 +63,7 @@ class Host:
         response = self.send(token + data + b"\0\0\xff")[-1] & 0x1F
         assert self.take(1) == b"\0"
         self.emulator.run("1ms")
-        assert self.take(1) == b"\xff"
+        assert self.take(2)[1:] == b"\xff"  # by hand, the first was begun before the wait
         return response
 
     def write(self, number, data):
@@ -111,7 +113,7 @@ def test_registers(image):
     assert host.command(17, 1) == b"\x08"
 
 
-@pytest.mark.parametrize("flags", [SELECTED, SELECTED | BY_DMA])
+@pytest.mark.parametrize("flags", [SELECTED, SELECTED | BY_DMA, SELECTED | BY_HAND])
 def test_reads_and_writes_singly_and_in_runs(image, flags):
     before = image.read_bytes()
     host = Host(image, flags).start()
@@ -237,3 +239,17 @@ def test_files_are_written_only_inside_the_folder(folder, name):
     with pytest.raises(InputError, match="not a plain file"):
         write_folder(folder, {"fine": b"", name: b""})
     assert sorted(folder.parent.rglob("*")) == before
+
+
+def test_a_trace_pins_its_card(hwgame, folder):
+    script = ("-b", "picopad", "--headless", "--for", "100ms", "--sd", folder)
+    assert hwgame("record", build("sd.c"), *script, "-o", "a.trace").exit_code == 0
+    trace = read_trace("a.trace")
+    assert target_of(trace, Settings()).emulator().machine.sd_card.contents.path.samefile(folder)
+    assert "changed" not in hwgame("replay", "a.trace").output
+    (folder / "NEW.TXT").write_text("new")
+    assert "the SD card has changed" in hwgame("replay", "a.trace").output
+    assert "renewed the SD card's hash" in hwgame("replay", "a.trace", "--update").output
+    assert "changed" not in hwgame("replay", "a.trace").output
+    folder.rename("gone")
+    assert "is missing" in hwgame("replay", "a.trace").output

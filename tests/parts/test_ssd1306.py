@@ -81,10 +81,52 @@ def test_a_panel_on_another_bus_takes_bytes_directly():
     assert panel.picture()[0, 0].tolist() == [255, 255, 255]
 
 
-def test_automatic_scrolling_is_reported():
-    oled = Oled("26 00 00 00 07 00 FF 2F")
+@pytest.mark.parametrize(
+    ("setup", "moved"),
+    [
+        ("26 00 00 00 00 00 FF", (10, 0)),
+        ("27 00 00 00 00 00 FF", (118, 0)),
+        ("29 00 00 00 00 01", (10, 54)),
+    ],
+)
+def test_scrolling_moves_its_pages_a_step_every_few_frames(setup, moved):
+    oled = Oled("")
+    oled.data(b"\1")
+    oled.commands("B1 00")
+    oled.data(b"\1")
+    oled.commands(setup + "2F")
+    oled.wait_ms(10.5 * 5 * 1000 / 107)  # 370 kHz, 54 clocks a row and 64 rows
+    assert oled.lit() == {moved, (0, (8 + moved[1]) % 64)}
+    oled.commands("2E")
+    oled.wait_ms(500)
+    assert oled.lit() == {(moved[0], 0), (0, 8)}
+
+
+@pytest.mark.parametrize(("timing", "greys"), [(3, [0, 106, 178, 255]), (2, [0, 0, 0, 0])])
+def test_pictures_that_take_turns_in_step_with_the_scan_are_greys(timing, greys):
+    oled = Oled("2000 211C63 220004", SMALL)
+    oled.state.timing = timing
+    for contrast, pixels in [(8, b"\0\1\1\1"), (110, b"\0\0\1\1"), (255, b"\0\0\0\1")] * 4:
+        oled.commands(f"81{contrast:02x} A827 D300")
+        oled.data(pixels.ljust(360, b"\0"))
+        oled.wait_ms(5)
+        oled.commands("A800 D334")
     oled.deliver()
-    assert oled.reported == ["SSD1306: automatic scrolling is not modelled"]
+    assert oled.panel.picture()[0, :4, 0].tolist() == greys
+    oled.commands("A827 D300")
+    oled.wait_ms(200)
+    assert oled.lit() == {(3, 0)}
+
+
+@pytest.mark.parametrize(
+    ("commands", "words"),
+    [("2320", "fading"), ("D601", "zoom"), ("DA02", "scramble"), ("8D10", "dark")],
+)
+def test_what_would_show_on_real_glass_gets_a_warning(commands, words):
+    oled = Oled(commands)
+    oled.data(b"\0")
+    oled.deliver()
+    assert words in oled.reported[0]
 
 
 @pytest.mark.parametrize("seed", range(4))

@@ -46,7 +46,7 @@ def replay(hwgame):
 def test_a_trace_survives_a_rebuild_but_not_one_pixel(hwgame, record, place):
     record("--frame-at", place, *PERIOD)
     text = Path("t.trace").read_text()
-    assert f"frame-at {place}\nframe-period 20ms\ntiming 2\n" in text
+    assert f"frame-at {place}\nframe-period 20ms\ntiming 3\n" in text
     assert len(set(re.findall(r"crc (\w+)", text))) >= 5
     for level in ("-O0", "-Os"):
         assert hwgame("replay", "t.trace", "--firmware", game(level)).exit_code == 0
@@ -179,8 +179,8 @@ def test_update_moves_a_trace_to_the_latest_timing(hwgame):
     assert hwgame("replay", trace, "--timing", "latest").exit_code == 0
     assert hwgame("replay", trace, "--update").exit_code == 0
     assert trace.read_text() == before
-    assert "moved to timing 2" in hwgame("replay", trace, "--update", "--timing", "latest").output
-    assert trace.read_text() == before.replace("picopad\n", "picopad\ntiming 2\n", 1)
+    assert "moved to timing 3" in hwgame("replay", trace, "--update", "--timing", "latest").output
+    assert trace.read_text() == before.replace("picopad\n", "picopad\ntiming 3\n", 1)
 
 
 def test_explore_finds_a_hang_and_a_slow_frame(hwgame):

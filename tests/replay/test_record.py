@@ -27,7 +27,7 @@ def record(hwgame):
 def test_firmware_with_the_agent_is_recorded_in_frames(hwgame, record):
     text = record(lab(), "--for=3s", "--seed=7", "--press=a@1s", "--press=right@1.5s+500ms")
     header = r"hwgame-trace 1\nboard picopad\nfirmware \S+\nfirmware-sha256 \w{64}\n"
-    assert re.match(header + r"timing 2\nseed 7\n\n", text)
+    assert re.match(header + r"timing 3\nseed 7\n\n", text)
     down, up = map(int, re.findall(r"(\d+)f +\w+ right", text))
     assert up - down == 30
     assert "expect scene play" in text

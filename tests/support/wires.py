@@ -1,8 +1,11 @@
 """Stands where the chip would, so that a test decides exactly what a part is sent, and when."""
 
+from types import SimpleNamespace
+
 import numpy as np
 
 from hwgame.emulator.chip import RUN, RUN_DC, RUN_IN_RESET, STEP
+from hwgame.emulator.timing import LATEST_TIMING
 
 BYTE_NS = 400
 
@@ -12,7 +15,7 @@ class Wires:
 
     def __init__(self):
         self.now_ns = 0
-        self.notices = self
+        self.notices, self.state = self, SimpleNamespace(timing=LATEST_TIMING)
         self.reported = []
         self._runs = []
 
@@ -21,6 +24,9 @@ class Wires:
 
     def probe_pin(self, listener, pin, gate):
         self._on_steps = listener
+
+    def let_panel_answer(self, miso, reply):
+        self.reply = reply
 
     def pin_level(self, pin):
         return 1.0

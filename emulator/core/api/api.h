@@ -52,7 +52,9 @@ enum hw_call {
     HW_CALL_SEMIHOSTING = 256, // the host adds its cycles and moves PC on; an exit gets none
     HW_CALL_WATCHED_STORE,
     HW_CALL_STACK_FLOORS,
-    HW_CALL_CORE_RESET // SYSRESETREQ, which does not happen if the host stops the run
+    HW_CALL_I2C_BYTE,
+    HW_CALL_PANEL_READ, // the host sets the first tap's reply
+    HW_CALL_CORE_RESET  // SYSRESETREQ, which does not happen if the host stops the run
 };
 
 typedef struct {
@@ -171,6 +173,9 @@ uint32_t hw_pin_level(hw_machine *m, int pin);        // mean level, 0 to 65536
 hw_tap_log *hw_add_tap(hw_machine *m, int sck, int mosi, int cs, int dc, int reset);
 void hw_tap_byte(hw_machine *m, bool is_data); // one that reached the panel by another bus
 void hw_add_responder(hw_machine *m, int sck, int mosi, int miso, int cs);
+void hw_leave_engine(hw_machine *m); // so that the scheduler chooses again how to run the core
+void hw_add_i2c_slave(hw_machine *m, int sda, int scl);
+void hw_let_panel_answer(hw_machine *m, int miso); // or HW_NO_PIN
 hw_probe_log *hw_add_probe(hw_machine *m, int pin, int gate);
 hw_i2s_log *hw_add_i2s(hw_machine *m, int bclk, int lrclk, int data);
 hw_serial_log *hw_serial(hw_machine *m);

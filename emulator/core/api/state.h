@@ -371,6 +371,9 @@ typedef struct {
     uint8_t bits, bit_count, flags;
     uint64_t last_cycle;
     uint64_t data_bytes, command_at_bytes; // those with D/C high: all, and before it last fell
+    uint32_t reply;                        // to a read command, from its top bit
+    uint8_t command, reply_bits;
+    bool replying;
 } hw_tap;
 
 // A part that answers on SPI. emulator/responder.py fills in the reply.
@@ -380,7 +383,26 @@ typedef struct {
     bool ask_for_more;
     uint64_t pause_end_ns;
     uint8_t request[HW_RESPONDER_BYTES], reply[HW_RESPONDER_BYTES];
+    uint8_t heard, answer, bit_count; // the byte in progress, when software clocks it
+    bool has_answer;
 } hw_responder;
+
+enum hw_i2c_phase { HW_I2C_IDLE, HW_I2C_ADDRESS, HW_I2C_WRITE, HW_I2C_READ };
+
+// At HW_CALL_I2C_BYTE the host takes `byte` and sets `acked`, or for a read it sets `byte`.
+typedef struct {
+    uint8_t phase, next_phase, clocks, byte;
+    bool acked;
+} hw_i2c_slave;
+
+// bus/contention.c, and BUSCTRL's counters.
+typedef struct {
+    uint64_t flash_wait_cycles[2], ram_wait_cycles[2]; // each core's, since power-on
+    uint32_t miss_cycles[2], ram_fraction[2];
+    uint32_t counts[4], last_pc[2];
+    uint8_t slaves[4], counting; // a bit for each counter
+    uint8_t priority;            // a bit for each core, and one for the DMA
+} hw_bus;
 
 typedef struct {
     uint32_t level;
@@ -422,6 +444,8 @@ typedef struct {
     hw_xip xip;
     hw_tap tap[HW_TAPS];
     hw_responder responder;
+    hw_i2c_slave i2c_slave;
+    hw_bus bus;
     hw_probe probe;
     hw_i2s i2s;
     hw_fault fault;

@@ -18,7 +18,12 @@ enum { NS_PER_S = 1000000000 };
 // Why a store to a granule of SRAM cannot simply go ahead.
 enum { WATCH_SHIFT = 6, WATCH_CODE = 1, WATCH_DMA = 2, WATCH_HOST = 4, WATCH_RESERVED = 8 };
 
-enum { QUANTUM_CYCLES = 256 }; // the longest slice while both cores are awake
+typedef struct {
+    uint8_t sck, mosi, miso, cs;
+} hw_card_pins;
+
+enum { CONTENTION_TIMING = 3 }; // the first revision with it
+enum { QUANTUM_CYCLES = 256 };  // the longest slice while both cores are awake
 
 enum { MAX_FLASH_BYTES = 1 << 24, DECODED_PAGE_SHIFT = 10, SECTOR_SHIFT = 12 };
 enum { HOST_CACHE_ENTRIES = 64, NOTICE_CACHE_ENTRIES = 64, UNDO_WORDS = 32 };
@@ -194,7 +199,10 @@ struct hw_machine {
 
     // Links to the parts.
     hw_tap_log *tap_log[HW_TAPS];
-    hw_pins tap_pins;
+    hw_pins tap_pins, answering_pins, i2c_pins, panel_miso;
+    hw_card_pins card_pins;
+    uint8_t i2c_sda, i2c_scl;
+    bool panel_answers;
     uint32_t tap_count, spi_taps[2], spi_listeners[2]; // wired; also selected
     hw_pins responder_pins[2], responder_cs;           // its bus on each SPI block; its chip select
     hw_probe_log probe_log;

@@ -1,6 +1,6 @@
 // IO_BANK0 and PADS_BANK0 (datasheet 2.19): which block drives each pin, and the pins' interrupts.
-// Levels are digital. A pin that nothing drives or pulls keeps its last level. SPI and UART pins
-// show their idle levels, because parts get those blocks' data as whole frames.
+// Levels are digital. A pin that nothing drives or pulls keeps its last level. Parts get SPI's and
+// the UARTs' data as whole frames, so those pins stay idle, except that a read sees SPI's move.
 #include "blocks/blocks.h"
 
 // The RP2350's registers have room for its larger package. Pins that this one lacks ignore writes.
@@ -9,7 +9,7 @@ enum { PIN_SLOTS = 48, IRQSUMMARY = 0x200, INTR = 0x230, CTRL_MASK = 0x3003f01f 
 enum { OUTOVER = 12, OEOVER = 14, PAD_MASK = 0x1ff, PAD_RESET = 0x116, SWD_PAD_RESET = 0x5a };
 #else
 enum { PIN_SLOTS = 30, INTR = 0xf0, CTRL_MASK = 0x3003331f };
-enum { OUTOVER = 8, OEOVER = 12, PAD_MASK = 0xff, PAD_RESET = 0x56, SWD_PAD_RESET = 0x56 };
+enum { OUTOVER = 8, OEOVER = 12, PAD_MASK = 0xff, PAD_RESET = 0x56, SWD_PAD_RESET = 0x5a };
 #endif
 enum { PIN_REGISTERS_END = PIN_SLOTS * 8, GROUP_BYTES = (PIN_SLOTS + 7) / 8 * 4 };
 enum { PROC0_INTE = INTR + GROUP_BYTES, IO_BANK_END = PROC0_INTE + 9 * GROUP_BYTES };
@@ -111,6 +111,8 @@ void pins_update(hw_machine *m) {
         pins_moved(m, input_changed);
     if (m->i2s_log.bclk != HW_NO_PIN && (changed & level) >> m->i2s_log.bclk & 1)
         i2s_clock_rose(m);
+    if (UNLIKELY(changed & m->answering_pins))
+        answers_pins_changed(m, changed);
 }
 
 hw_pins pins_read(hw_machine *m) {
@@ -121,7 +123,12 @@ hw_pins pins_read(hw_machine *m) {
     }
     uint64_t wave_cycle = pins_sync(m, m->s.gpio.function[GPIO_FUNC_PWM]);
     m->read_stable_cycle = MIN(program_cycle, wave_cycle);
-    return m->s.gpio.input;
+    hw_pins spi = m->s.gpio.function[GPIO_FUNC_SPI] & m->s.gpio.input_enabled;
+    if (!spi || m->s.timing < CONTENTION_TIMING || !(m->s.spi[0].shifting | m->s.spi[1].shifting))
+        return m->s.gpio.input;
+    sync_blocks(m, SYNC_FRAMES);
+    hw_pins flipped = (spi_moved_pins(m, 0) & ~SPI1_PINS) | (spi_moved_pins(m, 1) & SPI1_PINS);
+    return m->s.gpio.input ^ (flipped & spi & m->s.gpio.in_over.keep & m->s.gpio.out_over.keep);
 }
 
 static void set_bit(hw_pins *mask, uint32_t pin, bool value) {
@@ -181,6 +188,7 @@ void pads_bank_reset(hw_machine *m) {
     hw_gpio *gpio = &m->s.gpio;
     for (uint32_t pin = 0; pin < PADS; pin++) {
         uint32_t pad = pin < HW_GPIO_COUNT ? PAD_RESET : SWD_PAD_RESET;
+        pad |= !CHIP_RP2350 && pin == HW_GPIO_COUNT ? BIT(PAD_OD) : 0; // SWCLK
         set_pad(gpio, pin, (pad & ~BIT(PAD_ISO)) | (gpio->pads[pin] & BIT(PAD_ISO)));
     }
     gpio->voltage_select = 0;

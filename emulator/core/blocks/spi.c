@@ -97,9 +97,14 @@ static inline bool is_observed(const hw_machine *m, int index) {
 static inline void end_frame(hw_machine *m, int index) {
     hw_spi *spi = &m->s.spi[index];
     uint32_t frame = spi->shifter & (BIT(frame_bits(spi)) - 1);
-    taps_frame(m, index, frame, frame_bits(spi));
-    bool answered = UNLIKELY(responder_selected(m, index));
-    uint16_t answer = answered ? responder_frame(m, frame, frame_bits(spi)) : 0;
+    bool is_read = UNLIKELY(m->panel_miso & m->s.gpio.function[GPIO_FUNC_SPI]) &&
+                   m->spi_listeners[index] & 1 && panel_is_read(m);
+    if (!is_read)
+        taps_frame(m, index, frame, frame_bits(spi));
+    bool answered = is_read || UNLIKELY(responder_selected(m, index));
+    uint16_t answer = is_read    ? panel_reply_frame(m, frame_bits(spi))
+                      : answered ? responder_frame(m, frame, frame_bits(spi))
+                                 : 0;
     if (UNLIKELY(m->waves.log))
         waves_spi_frame(m, index, frame, answered ? answer : received(m, index, frame));
     if (spi->rx.level < FIFO_DEPTH)
@@ -189,6 +194,20 @@ static inline void start_if_idle(hw_machine *m, hw_spi *spi) {
     spi->shifting = true;
     uint64_t gap_end_q16 = spi->frame_end_q16 + period_q16(spi) - frame_q16(spi);
     spi->frame_end_q16 = MAX(now_q16(m), gap_end_q16) + frame_q16(spi);
+}
+
+hw_pins spi_moved_pins(hw_machine *m, int index) {
+    const hw_spi *spi = &m->s.spi[index];
+    if (!spi->shifting || spi->bit_q16 < 2 || spi->frame_end_q16 <= now_q16(m))
+        return 0;
+    m->read_stable_cycle = 0;
+    uint64_t halves_left = (spi->frame_end_q16 - now_q16(m) - 1) / (spi->bit_q16 / 2);
+    if (halves_left >= 2u * (unsigned)frame_bits(spi))
+        return 0; // between two frames
+    bool clocks = (halves_left & 1) == !!(spi->cr0 & SPI_CR0_SPH);
+    bool sends_one = spi->shifter >> halves_left / 2 & 1;
+    return EVERY_FOURTH << ROLE_CS | (clocks ? EVERY_FOURTH << ROLE_SCK : 0) |
+           (sends_one ? EVERY_FOURTH << ROLE_TX : 0);
 }
 
 void spi_retime(hw_machine *m, int index) {

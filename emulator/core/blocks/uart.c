@@ -7,6 +7,7 @@ enum { PERIPHID0 = 0xfe0 / 4 };
 enum { FR_BUSY = 0x08, FR_RXFE = 0x10, FR_TXFF = 0x20, FR_RXFF = 0x40, FR_TXFE = 0x80 };
 enum { LCR_PEN = 0x02, LCR_EPS = 0x04, LCR_STP2 = 0x08, LCR_FEN = 0x10, LCR_SPS = 0x80 };
 enum { CR_UARTEN = 0x001, CR_LBE = 0x080, CR_TXE = 0x100, CR_RXE = 0x200, CR_BITS = 0xff87 };
+enum { LCR_BRK = 0x01, CR_UNMODELLED = 0xc802 }; // flow control, RTS and IrDA
 enum { INT_RX = 0x010, INT_TX = 0x020, INT_RT = 0x040, INT_OE = 0x400, INT_BITS = 0x7ff };
 enum { DMACR_RXDMAE = 1, DMACR_TXDMAE = 2 };
 
@@ -257,6 +258,8 @@ void uart_write(hw_machine *m, uint32_t address, uint32_t value) {
     else if (is_setting(number))
         setting_write(uart, settings[number], address, value);
     else if (number != FR && number != RIS && number != MIS)
+        notice(m, HW_NOTICE_UNMODELLED_WRITE, address);
+    if ((number == LCR_H && uart->lcr_h & LCR_BRK) || (number == CR && uart->cr & CR_UNMODELLED))
         notice(m, HW_NOTICE_UNMODELLED_WRITE, address);
     if (number == LCR_H)
         uart->divisor_x64 = uart->ibrd << 6 | uart->fbrd;

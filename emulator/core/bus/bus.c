@@ -1,5 +1,5 @@
-// The system bus (datasheet 2.1, 2.2) and what each access costs. Masters never wait for each
-// other: contention for a bus port is not modelled.
+// The system bus (datasheet 2.1, 2.2) and what each access costs. contention.c adds the waits
+// of one master for another.
 #include "bus/access.h"
 #include "bus/stream.h"
 

@@ -6,7 +6,7 @@
 // It may swap the bytes on the way.
 hw_dma_channel *dma_plain_stream(hw_machine *m, int dreq, uint32_t write_addr) {
     uint32_t channels = m->dma_paced[dreq];
-    if (!channels || channels & (channels - 1))
+    if (!channels || channels & (channels - 1) || m->s.bus.counting)
         return NULL;
     hw_dma_channel *channel = &m->s.dma.channel[lowest_bit(channels)];
     uint32_t fancy = DMA_CTRL_INCR_WRITE | DMA_CTRL_RING_SIZE | DMA_CTRL_SNIFF_EN |

@@ -25,6 +25,7 @@ enum {
     STREAM_FIFO = 0x1c
 };
 enum { CTRL_ERR_BADWRITE = 2, CTRL_POWER_DOWN = 8 };
+enum { CTRL_UNMODELLED = 0x650 }; // the RP2350's writable flash, split ways and closed views
 enum { STAT_FLUSH_READY = !CHIP_RP2350, STAT_FIFO_EMPTY = 2, OFFSET_MASK = 0xffffff };
 #if CHIP_RP2350
 enum { CTRL_MASK = 0xffb, CTRL_RESET = 0x83, ALIAS_NOALLOC = 4 << 24, ALIAS_NOCACHE = 4 << 24 };
@@ -126,11 +127,18 @@ int xip_wait(hw_machine *m, uint32_t address) {
     note_read(m, address);
     if (hit || (enabled && !(address & ALIAS_NOALLOC)))
         make_recent(m, word);
+    if (hit)
+        return 0;
 #if CHIP_RP2350
-    return hit ? 0 : transfer_cycles(m, word, look_up);
+    int cycles = transfer_cycles(m, word, look_up);
 #else
-    return hit ? 0 : (int)xip->word_cycles;
+    int cycles = (int)xip->word_cycles;
 #endif
+    if (m->s.paired && m->s.timing >= CONTENTION_TIMING && m->running && !m->dma_serving) {
+        m->s.bus.miss_cycles[m->running->id] += (uint32_t)cycles;
+        m->disturbed = true; // a skipped loop would hold the other core up for nothing
+    }
+    return cycles;
 }
 
 int xip_wake(hw_machine *m, const hw_op *op) {
@@ -303,6 +311,8 @@ void xip_ctrl_write(hw_machine *m, uint32_t address, uint32_t value) {
     switch (address & REGISTER_MASK) {
     case CTRL:
         xip->ctrl = (merge(address, xip->ctrl, value) & CTRL_MASK) | (xip->ctrl & XIP_COUNTING);
+        if (CHIP_RP2350 && xip->ctrl & CTRL_UNMODELLED)
+            notice(m, HW_NOTICE_UNMODELLED_WRITE, address);
         if (xip->ctrl & CTRL_POWER_DOWN)
             xip->ctrl &= ~(uint32_t)XIP_CTRL_EN;
         drop_all_decoded(m);

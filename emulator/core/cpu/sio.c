@@ -196,6 +196,8 @@ static void write_gpio(hw_machine *m, uint32_t offset, uint32_t value) {
     if (CHIP_RP2350 ? offset & 4 : offset >= GPIO_HI_OUT) {
         uint32_t *pins = offset < GPIO_HI_OE ? &m->s.sio.hi_out : &m->s.sio.hi_oe;
         *pins = after_write(*pins, offset, value) & HI_PINS;
+        if (m->s.sio.hi_oe & (CHIP_RP2350 ? 0xff000000 : HI_PINS)) // the flash's pins, and USB's
+            notice(m, HW_NOTICE_UNMODELLED_WRITE, SIO_BASE + GPIO_HI_OE);
         return;
     }
     hw_pins *pins = offset < GPIO_OE ? &m->s.gpio.sio_out : &m->s.gpio.sio_oe;

@@ -2,6 +2,7 @@
 // transfer a cycle plus wait states. A paced transfer happens on the cycle of its request, and
 // takes none of the engine's time.
 #include "dma/dma.h"
+#include "bus/access.h"
 
 // From a trigger to the first read, and from the last read to the end of its write.
 enum { START_CYCLES = 2, FINISH_CYCLES = 3 };
@@ -41,6 +42,10 @@ static uint32_t transfer(hw_machine *m, uint32_t number) {
     hw_dma_channel *channel = &m->s.dma.channel[number];
     uint32_t size = dma_size(channel), data, write_addr = channel->write_addr;
     int read_cycles = system_read(m, channel->read_addr & -size, (int)size, &data);
+    if (UNLIKELY(m->s.bus.counting)) {
+        bus_count(m, channel->read_addr, 0);
+        bus_count(m, write_addr, 0);
+    }
     if (read_cycles < 0)
         return halt(m, number, DMA_CTRL_READ_ERROR);
     if (channel->ctrl & DMA_CTRL_BSWAP)
@@ -294,10 +299,16 @@ static void burst(hw_machine *m, uint32_t number) {
     bool streams = dma_treq(channel) == DREQ_XIP_STREAM;
     uint32_t count = MIN(BURST_TRANSFERS, streams ? m->s.xip.stream_count : UINT32_MAX);
     uint64_t cycles = 0;
+    uint32_t transfers = 0,
+             ram_sides = is_striped(channel->read_addr) + is_striped(channel->write_addr);
+    bool reads_flash = is_flash(channel->read_addr);
     m->dma_serving = true;
-    for (; count && is_running(channel); count--)
+    for (; transfers < count && is_running(channel); transfers++)
         cycles += transfer(m, number) + (streams ? xip_stream_cycles(m) : 0);
     m->dma_serving = false;
+    if (m->s.timing >= CONTENTION_TIMING)
+        contend_with_dma(m, reads_flash ? (uint32_t)(cycles - transfers) : 0,
+                         transfers * ram_sides);
     dma->last_channel = (uint8_t)number;
     dma->free_cycle = m->s.at_cycle + MAX(cycles, 1);
     if (channel->busy && !channel->count)

@@ -1,5 +1,4 @@
-// The DMA's registers (datasheet 2.5.7). An abort ends at once, and FIFO_LEVELS reads 0, because
-// no transfer is ever in flight.
+// The DMA's registers (datasheet 2.5.7). An abort ends at once, and FIFO_LEVELS reads 0.
 #include "dma/dma.h"
 
 enum {
@@ -149,6 +148,12 @@ void dma_write(hw_machine *m, uint32_t address, uint32_t value) {
     case CHAN_ABORT:
         sync_blocks(m, SYNC_ALL);
         FOR_EACH_BIT (number, value & ALL_CHANNELS) {
+            // RP2040-E13: transfers in flight complete the channel. An unpaced one always has some.
+            const hw_dma_channel *channel = &dma->channel[number];
+            bool in_flight = channel->busy && channel->ctrl & DMA_CTRL_EN &&
+                             (dma_treq(channel) == DREQ_FORCE || !channel->count);
+            if (!CHIP_RP2350 && in_flight && !(channel->ctrl & DMA_CTRL_IRQ_QUIET))
+                dma->intr |= BIT(number);
             dma->channel[number].busy = false;
             dma->channel[number].count = 0;
         }

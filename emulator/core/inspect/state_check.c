@@ -160,6 +160,8 @@ const char *hw_check_state(const hw_state *s, uint64_t time_ns) {
         REQUIRE(s->tap[index].bit_count < 8);
     REQUIRE(s->i2s.bit_count <= 16);
     REQUIRE(s->adc.fifo.level <= ADC_FIFO_DEPTH && s->adc_inputs.clock_hz <= NS_PER_S);
+    REQUIRE(s->responder.bit_count < 8 && s->i2c_slave.clocks <= 9);
+    REQUIRE(s->bus.miss_cycles[0] >> 28 == 0 && s->bus.miss_cycles[1] >> 28 == 0);
     REQUIRE(s->responder.request_count < HW_RESPONDER_BYTES);
     REQUIRE(s->responder.reply_count <= HW_RESPONDER_BYTES);
 #if CHIP_RP2350

@@ -107,6 +107,8 @@ static void run_core(hw_machine *m, hw_cpu *cpu) {
                 break;
             if (!cpu->thumb)
                 cpu_fault(m, HW_FAULT_ARM_STATE, cpu->r[PC]);
+            else if (UNLIKELY(m->s.bus.counting))
+                run_counted(m, cpu);
             else if (UNLIKELY(m->slowed))
                 run_slowed(m, cpu);
             else
@@ -155,7 +157,10 @@ static inline bool run_slice(hw_machine *m, int first_core) {
             if (!s->cpu[core].sleep)
                 shorten_slice(m, MAX(s->cpu[core].cycle, s->now_cycle));
     }
+    bool moved = s->slice_end_cycle > s->now_cycle;
     s->now_cycle = s->slice_end_cycle;
+    if (s->paired && moved && s->now_cycle % QUANTUM_CYCLES == 0 && s->timing >= CONTENTION_TIMING)
+        contend_cores(m);
     return true;
 }
 
@@ -183,6 +188,7 @@ int hw_run(hw_machine *m, uint64_t until_ns) {
             s->paired = false;
         } else if (UNLIKELY(!s->paired) && s->timing > 1) {
             s->paired = true;
+            s->bus.miss_cycles[0] = s->bus.miss_cycles[1] = 0;
             s->pios.quiet_cycle = 0;
             pio_replan(m);
             continue;

@@ -1,5 +1,5 @@
 // How a part answers on SPI, as an SD card does: requests are gathered for Python, and its replies
-// are played out byte by byte. It hears an SPI block's frames of 8 or 16 bits, not bare edges.
+// are played out byte by byte. It hears an SPI block's frames of 8 or 16 bits, or answers.c's.
 #include "wires/wires.h"
 
 enum { IDLE_BYTE = 0xff };
@@ -7,6 +7,8 @@ enum { IDLE_BYTE = 0xff };
 void hw_add_responder(hw_machine *m, int sck, int mosi, int miso, int cs) {
     const int pins[] = {miso, sck, mosi}, roles[] = {ROLE_RX, ROLE_SCK, ROLE_TX};
     hw_pins bus = 0;
+    m->card_pins = (hw_card_pins){(uint8_t)sck, (uint8_t)mosi, (uint8_t)miso, (uint8_t)cs};
+    m->answering_pins |= pin_mask(sck) | pin_mask(cs);
     for (int i = 0; i < 3; i++) {
         if (!(pin_mask(pins[i]) & EVERY_FOURTH << roles[i]) || (pins[i] ^ sck) & 8 || !pin_mask(cs))
             return;
@@ -23,7 +25,7 @@ static void ask_host(hw_machine *m) {
     part->request_count = 0;
 }
 
-static uint8_t next_reply_byte(hw_machine *m) {
+uint8_t responder_answer(hw_machine *m) {
     hw_responder *part = &m->s.responder;
     if (part->sent == part->reply_count && part->ask_for_more && !part->request_count &&
         !part->wanted) {
@@ -35,22 +37,22 @@ static uint8_t next_reply_byte(hw_machine *m) {
     return part->sent < part->reply_count ? part->reply[part->sent++] : IDLE_BYTE;
 }
 
-static uint8_t exchange(hw_machine *m, uint8_t byte) {
+void responder_hear(hw_machine *m, uint8_t byte) {
     hw_responder *part = &m->s.responder;
-    uint8_t answer = next_reply_byte(m);
     if (part->wanted || byte != IDLE_BYTE) {
         part->request[part->request_count++] = byte;
         if (part->request_count >= MIN(part->wanted, HW_RESPONDER_BYTES))
             ask_host(m);
     }
-    return answer;
 }
 
 uint16_t responder_frame(hw_machine *m, uint32_t frame, int bits) {
     if (bits % 8)
         return (uint16_t)(BIT(bits) - 1);
     uint32_t answer = 0;
-    while ((bits -= 8) >= 0)
-        answer = answer << 8 | exchange(m, (uint8_t)(frame >> bits));
+    while ((bits -= 8) >= 0) {
+        answer = answer << 8 | responder_answer(m);
+        responder_hear(m, (uint8_t)(frame >> bits));
+    }
     return (uint16_t)answer;
 }

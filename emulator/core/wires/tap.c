@@ -55,6 +55,7 @@ static inline void put_byte(hw_machine *m, uint64_t index, uint8_t byte) {
         start_run(m, index);
     log->bytes[log->byte_count++] = byte;
     tap->data_bytes += tap->flags & HW_RUN_DC;
+    tap->command = tap->flags & HW_RUN_DC ? 0 : byte;
     tap->last_cycle = m->s.at_cycle;
 }
 
@@ -131,10 +132,13 @@ void taps_pins_changed(hw_machine *m, hw_pins changed) {
             start_run(m, i);
         }
         hw_pins rising = changed & m->s.gpio.level & ~m->s.gpio.function[GPIO_FUNC_SPI];
+        bool clock_rose = rising & pin_mask(log->sck), was_replying = tap->replying;
         if (is_high(m, log->cs, false))
             tap->bit_count = 0;
-        else if (rising & pin_mask(log->sck))
+        else if (clock_rose && !was_replying)
             taps_put_bits(m, i, is_high(m, log->mosi, false), 1);
+        if (UNLIKELY(!i && (was_replying || panel_is_read(m))) && (was_replying || !clock_rose))
+            panel_reply_edge(m, clock_rose);
     }
     select_taps(m);
 }

@@ -2,12 +2,27 @@
 #pragma once
 #include "base/signals.h"
 
+// answers.c
+void answers_pins_changed(hw_machine *m, hw_pins changed);
+uint16_t panel_reply_frame(hw_machine *m, int bits);
+void panel_reply_edge(hw_machine *m, bool clock_rose);
+
+// Whether the last command is one of MIPI's reads, whose reply has yet to end.
+static inline bool panel_is_read(const hw_machine *m) {
+    unsigned command = m->s.tap[0].command;
+    return (command - 0x04 < 0x0c || command - 0xda < 3 || command == 0x2e || command == 0x3e ||
+            command == 0x45) &&
+           m->panel_answers;
+}
+
 // i2s.c
 void i2s_clock_rose(hw_machine *m);
 uint32_t i2s_bits_wanted(const hw_machine *m);
 void i2s_put_bits(hw_machine *m, uint32_t bits, uint32_t count);
 
 // responder.c
+uint8_t responder_answer(hw_machine *m);
+void responder_hear(hw_machine *m, uint8_t byte);
 uint16_t responder_frame(hw_machine *m, uint32_t frame, int bits);
 static inline bool responder_selected(const hw_machine *m, int spi) {
     hw_pins pins = m->responder_pins[spi];
