@@ -12,6 +12,16 @@ from tests.support import python_games, sprig
 
 PICOPAD = "Pajenicko/Picopad"
 SDK = "Panda381/PicoLibSDK"
+TOOLCHAINS = {
+    "CircuitPython": "CircuitPython",
+    "PicoLibSDK": "PicoLibSDK",
+    "Arduino": "Arduino",
+    "32blit": "32blit",
+    "TinyGo": "TinyGo",
+    "Rust": "Rust",
+    "TinyCircuits": "MicroPython",
+    "": "pico-sdk",
+}
 
 
 @dataclass(frozen=True)
@@ -29,6 +39,11 @@ class Case:
     """Outside hardware that it is written for."""
     skipped_buttons: tuple[str, ...] = ()
     """Those that quit."""
+
+    @property
+    def toolchain(self) -> str:
+        where = f"{self.firmware.as_posix()} {self.group}"
+        return next(name for text, name in TOOLCHAINS.items() if text in where)
 
     @property
     def title(self) -> str:
@@ -83,6 +98,15 @@ def _leave_the_loader(emulator: Emulator) -> None:
 def all_cases(corpus: Path) -> Iterator[Case]:
     hyperspace = corpus / "itsmeterada/picosystem_hyperspace/hyperspace.uf2"
     yield Case("PicoSystem", "Hyperspace", hyperspace, "picosystem", start=_start_hyperspace)
+
+    for path in sorted((corpus / "mikerr/32blit-games/uf2").glob("*.uf2")):
+        yield Case("PicoSystem: 32blit", path.stem, path, "picosystem")
+    for group, name, board, needs in (
+        ("TinyGo", "nsr888/pico_co2/main.uf2", "pico", "a sensor"),
+        ("Rust", "DerpDays/pico-car-robotics/out.uf2", "pico", "motors"),
+        ("Rust", "eengamer2007/rsmk/out.uf2", "pico2", "a keyboard matrix"),
+    ):
+        yield Case(group, name.split("/")[1], corpus / name, board, needs=needs)
 
     yield Case("Sprig", "The firmware alone", corpus / sprig.FIRMWARE, "sprig")
     for game in sprig.GAMES_WITH_MUSIC:

@@ -4,6 +4,7 @@ import itertools
 import platform
 import re
 import statistics
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from .cases import Case
@@ -21,10 +22,16 @@ HWGAME_CORPUS=~/corpus make compatibility     # run the corpus and regenerate th
 ```
 
 This is a smoke test of unmodified third-party firmware from [the corpus](speed.md#the-corpus).
-**Of the {alone} images that need no external hardware, {working} pass, and {interactive} of those
-both draw and respond to input.** A pass ("Works") does not show that the output is correct:
-toggling a pin is enough. Many of the images are demos that take no input, and {one_sdk} of the
-{alone} are built with a single SDK, PicoLibSDK.
+**{interactive} of the {alone} images that need no external hardware both draw and respond to input.**
+That does not show that their output is correct, and {one_sdk} of the {alone} come from one SDK.
+
+| Built with | Images | Draw and take input | Only draw | Only start | Do not pass |
+|---|--:|--:|--:|--:|--:|
+{by_toolchain}
+
+"Only start" means no crash and some sign of life, for which toggling a pin is enough. None of these
+images gives a verdict of its own. Those that check themselves are pico-sdk's tests and examples, which
+`make corpus-test` runs: see [unit tests](../guides/unit-tests.md) and [the RP2350](rp2350.md).
 
 Another {needy} images are written for hardware that is not emulated, and {needy_working} of them
 pass without it. Over all images, the median speed is {median:.0f} times real time. The slowest is
@@ -53,7 +60,7 @@ def page(rows: Sequence[Row]) -> str:
     speeds = [(result.speed, case.name) for case, result in rows if result.speed]
     least, slowest = min(speeds)
     text = INTRODUCTION.format(
-        working=len(working),
+        by_toolchain=_by_toolchain(alone),
         alone=len(alone),
         interactive=sum(result.draws and result.takes_input for result in working),
         one_sdk=sum("PicoLibSDK" in case.firmware.parts for case, _ in alone),
@@ -72,6 +79,17 @@ def page(rows: Sequence[Row]) -> str:
         text += "|---|---|---|---|---|---|---|--:|---|\n"
         text += "".join(table_row(*member) + "\n" for member in members)
     return text
+
+
+def _by_toolchain(rows: Sequence[Row]) -> str:
+    kinds: dict[str, Counter[int]] = defaultdict(Counter)
+    for case, result in rows:
+        kind = 3 if not result.works else 2 if not result.draws else int(not result.takes_input)
+        kinds[case.toolchain][kind] += 1
+    return "\n".join(
+        f"| {name} | {counts.total()} | {' | '.join(str(counts[kind]) for kind in range(4))} |"
+        for name, counts in sorted(kinds.items(), key=lambda each: -each[1].total())
+    )
 
 
 def table_row(case: Case, result: Result) -> str:

@@ -16,11 +16,13 @@ class Stages(NamedTuple):
 
     rosc: int
     xosc: int
+    sio: int
     proc1: int
     all: int
 
 
-STAGES, RP2350_STAGES = Stages(0x1, 0x3, 1 << 16, 0x1_FFFF), Stages(0x7, 0xF, 1 << 24, 0x1FF_FFFF)
+STAGES = Stages(0x1, 0x3, 1 << 14, 1 << 16, 0x1_FFFF)
+RP2350_STAGES = Stages(0x7, 0xF, 1 << 21, 1 << 24, 0x1FF_FFFF)
 
 
 def _registers(stages: Stages) -> dict[int, Register]:
@@ -51,8 +53,10 @@ class Psm(Block[PsmState]):
     def write(self, offset: int, value: int) -> None:
         self.store(offset, value)
         if offset == FRCE_OFF:
-            if self[FRCE_OFF] & ~self.stages.proc1:
-                self.chip.notices.report("PSM FRCE_OFF is modelled only for core 1")
+            if value & self.stages.all & ~(self.stages.proc1 | self.stages.sio):
+                self.chip.notices.report("PSM FRCE_OFF is modelled only for core 1 and SIO")
+            if value & self.stages.sio:  # as Embassy does, to free the spinlocks
+                self.chip.lib.hw_reset_sio(self.chip.core)
             self.state.core1_was_off |= bool(value & self.stages.proc1)
             self.chip.set_alarm("psm", self.chip.now_ns)
 

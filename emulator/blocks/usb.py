@@ -49,6 +49,7 @@ INT_OF_STATUS = {
 }
 INT_OF_REGISTER = {BUFF_STATUS: 1 << 4, EP_ABORT_DONE: 1 << 18, EP_STATUS_STALL_NAK: 1 << 19}
 # These latch a change, until the status bit that changed is written to.
+ACK_REC = 1 << 30
 CHANGE_OF_STATUS = {CONNECTED: INT_DEV_CONN_DIS, SUSPENDED: INT_DEV_SUSPEND}
 
 # The dual-port RAM. A pipe is an endpoint's number x 2, plus 1 for OUT, as in BUFF_STATUS.
@@ -272,6 +273,7 @@ class Usb(Block[UsbState]):
         half, control = self._buffer(pipe)
         start = self._buffer_address(pipe, half)
         data = bytes(self.chip.usb_dpram[start : start + (control & LENGTH)])
+        self[SIE_STATUS] |= ACK_REC
         self._complete(pipe, half, control & ~FULL, last=bool(control & LAST))
         return int(bool(control & PID)), data
 

@@ -26,7 +26,7 @@ CASET, RASET, RAMWR, PTLAR, VSCRDEF, TEOFF, TEON = 0x2A, 0x2B, 0x2C, 0x30, 0x33,
 MADCTL, VSCSAD, IDMOFF, IDMON, COLMOD, RAMWRC = 0x36, 0x37, 0x38, 0x39, 0x3A, 0x3C
 RAMCTRL, FRMCTR1, PORCTRL, FRCTRL2 = 0xB0, 0xB1, 0xB2, 0xC6
 RDDID, RDDPM, RDDMADCTL, RDDCOLMOD, RDDIM, RDDSM, RDID1 = 0x04, 0x0A, 0x0B, 0x0C, 0x0D, 0x0E, 0xDA
-RGBSET, TESCAN, LCMCTRL, GATECTRL, SPI2EN = 0x2D, 0x44, 0xC0, 0xE4, 0xE7
+RGBSET, LCMCTRL, GATECTRL, SPI2EN = 0x2D, 0xC0, 0xE4, 0xE7
 # Each clears a flag of the state, and the next command up sets it.
 SWITCHES = {
     SLPIN: "awake",
@@ -142,8 +142,8 @@ class Sitronix(Panel):
             state.scroll_rows = int.from_bytes(parameters[2:4])
         elif command == VSCSAD and count >= 2:
             state.scroll_start, state.scrolling = int.from_bytes(parameters[:2]), True
-        elif command in (TEON, TESCAN) and any(parameters) and self.wiring.tearing is not None:
-            self._not_modelled("a tearing signal at chosen lines")
+        elif command == TEON and parameters[0] & 1 and self.wiring.tearing is not None:
+            self._not_modelled("a tearing signal at every line")
 
     def _not_modelled(self, feature: str) -> None:
         self._report(f"{feature} is not modelled", self.state.last_byte_ns)

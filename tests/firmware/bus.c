@@ -137,3 +137,10 @@ CASE(a_read_of_the_pins_sees_spi_move_them) {
     CHECK(GPIO_IN & BIT(CS));
     CHECK_EQ(overhear(0xB4), 0x1B4);
 }
+
+CASE(forcing_sio_off_frees_the_spinlocks) {
+    CHECK(SPINLOCK(3) && !SPINLOCK(3));
+    REG(0x40010004) = BIT(14);
+    REG(0x40010004) = 0;
+    CHECK(SPINLOCK(3));
+}

@@ -173,6 +173,7 @@ uint32_t hw_pin_level(hw_machine *m, int pin);        // mean level, 0 to 65536
 hw_tap_log *hw_add_tap(hw_machine *m, int sck, int mosi, int cs, int dc, int reset);
 void hw_tap_byte(hw_machine *m, bool is_data); // one that reached the panel by another bus
 void hw_add_responder(hw_machine *m, int sck, int mosi, int miso, int cs);
+void hw_reset_sio(hw_machine *m);
 void hw_leave_engine(hw_machine *m); // so that the scheduler chooses again how to run the core
 void hw_add_i2c_slave(hw_machine *m, int sda, int scl);
 void hw_let_panel_answer(hw_machine *m, int miso); // or HW_NO_PIN

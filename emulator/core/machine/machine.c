@@ -73,12 +73,17 @@ void hw_serial_filled(hw_machine *m) {
     uart_sync(m, 0);
 }
 
+void hw_reset_sio(hw_machine *m) {
+    m->s.sio = (hw_sio){.hi_in = m->s.sio.hi_in};
+    m->s.gpio.sio_out = m->s.gpio.sio_oe = 0;
+    pins_update(m);
+}
+
 void hw_reset_chip(hw_machine *m) {
     hw_state *s = &m->s;
     s->resets = 0; // so that every block sees a change
     hw_set_resets(m, RESETS_RESET_BITS);
-    s->sio = (hw_sio){.hi_in = s->sio.hi_in};
-    s->gpio.sio_out = s->gpio.sio_oe = 0;
+    hw_reset_sio(m);
 #if CHIP_RP2350
     pads_bank_power_on(m);
     s->bootram.write_once[0] = s->bootram.write_once[1] = s->bootram.claimed_locks = 0;
