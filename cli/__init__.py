@@ -72,4 +72,11 @@ def _fail(message: str, exit_code: int) -> NoReturn:
 @click.group("hwgame", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="hwgame", message="hwgame %(version)s")
 def main() -> None:
-    """Emulate, build and test firmware for RP2040 and RP2350 game handhelds."""
+    """Emulate, build and test firmware for RP2040 and RP2350 game handhelds.
+
+    \b
+    Play it:            hwgame emulate game.uf2 --board picopad
+    Test it in CI:      hwgame record game.uf2 --board picopad -o game.trace
+                        hwgame replay game.trace
+    Run it on a board:  hwgame flash game.uf2
+    """

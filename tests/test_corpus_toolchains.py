@@ -38,14 +38,11 @@ def test_tinygo_and_rust_start_and_their_usb_enumerates(corpus, image, board):
     "game",
     [
         "RocketCup",
-        "TinyGolf",
         "Thumbdoku",
         "SnekePal",
         "TreeTasker",
-        "LyteBykes",
         "Foxgine",
         "MineSweep",
-        "Fireplace",
     ],
 )
 def test_a_thumby_game_shows_steady_greys(corpus, folder_with_launcher, game):

@@ -70,6 +70,8 @@ class GameFiles:
     own: Tree
     """The user's files."""
     board: Board | None
+    as_in_timing_2: bool = False
+    """With the agent of that time, whose every byte and cycle its traces may count on."""
 
     @classmethod
     def read(
@@ -110,7 +112,7 @@ class GameFiles:
             return self.own
         if self.board is None:
             raise InputError("the game imports hwlink, which must know the board; add --board")
-        return in_order({AGENT: agent_source(self.board), **self.own})
+        return in_order({AGENT: agent_source(self.board, self.as_in_timing_2), **self.own})
 
 
 def _is_not_game(path: Path) -> bool:
@@ -129,16 +131,18 @@ def _without_mark(name: str, data: bytes | None) -> bytes | None:
     return data.removeprefix(b"\xef\xbb\xbf") if data and name.endswith(".py") else data
 
 
-def agent_source(board: Board) -> bytes:
+def agent_source(board: Board, as_in_timing_2: bool = False) -> bytes:
     display = board.display
-    facts = (
+    facts: tuple[object, ...] = (
         board.name,
         tuple(board.buttons.items()),
         *((display.width, display.height) if display else (0, 0)),
         bool(display and display.controller == "ssd1306"),
-        board.chip == "rp2350",
     )
-    source = AGENT_SOURCE.read_text(encoding="utf-8")
+    if as_in_timing_2 and board.chip == "rp2040":
+        source = AGENT_SOURCE.with_name("hwlink_2.txt").read_text(encoding="utf-8")
+    else:
+        source, facts = AGENT_SOURCE.read_text(encoding="utf-8"), (*facts, board.chip == "rp2350")
     return re.sub("(?m)^_FACTS = .*$", lambda _: f"_FACTS = {facts!a}", source).encode()
 
 

@@ -129,8 +129,11 @@ def _targets_of(trace: Trace, settings: Settings) -> list[Target]:
     if not target.files or target.is_board:  # a board holds the files as they are here
         return [target]
     if header.listing:
-        return [replace(target, game_files=read_game(target.files, target.board, header.listing))]
-    games = guesses(target.files, target.board, header.files_sha256)
+        games = [read_game(target.files, target.board, header.listing)]
+    else:
+        games = guesses(target.files, target.board, header.files_sha256)
+    if header.timing <= 2:
+        games = [replace(game, as_in_timing_2=game.sha256 == header.files_sha256) for game in games]
     return [replace(target, game_files=game) for game in games]
 
 

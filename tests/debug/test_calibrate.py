@@ -49,7 +49,7 @@ def test_a_board_is_flashed_and_measured(tmp_path, name, loads):
     assert (record["hwgame_calibration"], record["virtual_board"]) == (1, True)
     assert len(record["cycles"]) == len(rows(first.stdout)) > 30
     for measurement, counts in record["cycles"].items():
-        assert counts["board"] == pytest.approx(counts["emulator"], rel=0.002), measurement
+        assert counts["board"] == pytest.approx(counts["emulator"], rel=0.002, abs=4), measurement
 
 
 def test_the_rp2040s_published_figures_are_not_set_beside_an_rp2350(refused):

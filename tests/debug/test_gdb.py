@@ -17,7 +17,7 @@ IN_A_CALL, AT_BKPT = 1, 6
 
 @pytest.fixture(scope="module")
 def undisturbed(debugee):
-    emulator = Emulator(debugee, "pico")
+    emulator = Emulator(debugee, "pico", timing=3)
     emulator.run("50ms")
     assert "done" in emulator.serial_text
     return emulator.serial_text

@@ -126,7 +126,9 @@ def test_calibrate_counts_and_puts_the_firmware_back(tmp_path):
     calibrate(Options("picopad", probe=probe, yes=True), output)
     report = json.loads(output.read_text())
     assert report["virtual_board"] and holds(probe.emulator, probed.game())
-    assert all(min(each["board"]) == min(each["emulator"]) for each in report["cycles"].values())
+    # The fraction of a cycle lost to DMA carries over, and can cost a poll one more turn.
+    for each in report["cycles"].values():
+        assert abs(min(each["board"]) - min(each["emulator"])) <= 4
 
 
 def test_pytest_drives_a_board(served, tmp_path):

@@ -68,8 +68,10 @@ def test_functions_have_their_known_cycles(profile, program):
     assert costs(first["ten_leaves"]) == (3, 3 * own, 3 * (own + 10 * LEAF))
     assert costs(first["tail_caller"]) == (1, THUNK + 2, THUNK + 2 + LEAF)
     assert costs(first["recurse"]) == (501, THUNK + 500 * 14 + 5, THUNK + 500 * 14 + 5)
-    assert costs(second["ten_leaves"]) == (1, own, own + 10 * LEAF)
-    assert by_name(report)["leaf"]["self_cycles"] == 42 * LEAF
+    # Core 1 runs beside core 0, which holds it up a little.
+    calls, own_cycles, total_cycles = costs(second["ten_leaves"])
+    assert calls == 1 and own <= own_cycles and 0 < total_cycles - own - 10 * LEAF < 150
+    assert by_name(report)["leaf"]["self_cycles"] == 32 * LEAF + total_cycles - own_cycles
 
     # An interrupt's time is not that of the function that it interrupts.
     assert costs(first["interrupted"])[1] == costs(first["interrupted"])[2] < THUNK + 20

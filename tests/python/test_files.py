@@ -10,8 +10,11 @@ import littlefs
 import pytest
 
 from hwgame import Emulator
-from hwgame.hal import FirmwareCrash, InputError
+from hwgame.hal import FirmwareCrash, InputError, find_board
 from hwgame.python import lfs
+from hwgame.python.files import GameFiles
+from hwgame.replay.job import Settings, target_of
+from hwgame.trace import read_trace
 
 LFS_ADDRESS, LFS_BYTES = 0x101C0000, 0x40000
 HEADLESS = ("-b", "picopad", "--headless", "--for", "200ms")
@@ -216,7 +219,13 @@ def test_a_trace_gets_the_very_bytes_that_it_had(
 
 def test_the_file_system_has_the_bytes_that_stored_traces_count_on(like_micropython, folder):
     game = folder({"main.py": "import hwlink\r\n", "main.py~": "", "lib/a.txt": "a" * 5000})
-    volume = Emulator(like_micropython, "picopad", files=game).read(LFS_ADDRESS, LFS_BYTES)
+    files = GameFiles.read([game], find_board("picopad"))
+    Path("old.trace").write_text(
+        f"hwgame-trace 1\nboard picopad\nfirmware {like_micropython}\nfiles {game}\n"
+        f"files-sha256 {files.sha256}\n1s expect text started\n"
+    )
+    target = target_of(read_trace(Path("old.trace")), Settings())
+    volume = Emulator(like_micropython, "picopad", files=target.game).read(LFS_ADDRESS, LFS_BYTES)
     assert hashlib.sha256(volume).hexdigest()[:16] == "671047ed2874e3a5"
 
 

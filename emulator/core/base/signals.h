@@ -47,6 +47,7 @@ void pins_rewired(hw_machine *m);                 // so have the pins' functions
 void pins_retimed(hw_machine *m);                 // so has a wave that a program reads
 hw_pins pins_read(hw_machine *m);                 // the inputs, brought up to date
 uint64_t pins_sync(hw_machine *m, hw_pins waves); // returns the next edge's cycle
+hw_pins spi_moved_pins(hw_machine *m, int index); // those that are not at their idle levels
 bool pin_carrier(const hw_machine *m, int pin, uint32_t *duty); // a wave too fast to hear?
 
 static inline hw_pins pin_mask(unsigned pin) {
@@ -93,6 +94,10 @@ static inline void frames_look_now(hw_machine *m) {
     end_slice(m);
 }
 
+// What BUSCTRL's counters hear. Raise these only while m->s.bus.counting is set.
+void run_counted(hw_machine *m, hw_cpu *cpu); // in place of the engine
+void bus_count(hw_machine *m, uint32_t address, int core);
+
 // What the profiler hears. Raise these only while m->profile is set.
 void profile_run(hw_machine *m, hw_cpu *cpu); // in place of the interpreter
 void profile_core_reset(hw_machine *m, hw_cpu *cpu);
@@ -100,4 +105,5 @@ void profile_handler_started(hw_machine *m, hw_cpu *cpu, uint64_t from_cycle, in
 void profile_handler_ended(hw_machine *m, hw_cpu *cpu);
 void profile_begin_turn(hw_machine *m, const hw_cpu *cpu);
 void profile_skip_turns(hw_machine *m, const hw_cpu *cpu, uint64_t turns, uint64_t period);
+void profile_held_up(hw_machine *m, const hw_cpu *cpu, uint32_t flash_cycles, uint32_t ram_cycles);
 void profile_audio_sample(hw_machine *m, uint32_t value);

@@ -30,7 +30,6 @@ BUS_BLOCK(spi);
 void spi_reset(hw_machine *m, int index);
 void spi_advance(hw_machine *m, int index);
 void spi_watch_source(hw_machine *m, int index);
-hw_pins spi_moved_pins(hw_machine *m, int index); // those that are not at their idle levels
 void spi_retime(hw_machine *m, int index);
 uint32_t spi_dreq(const hw_machine *m, int index, bool rx);
 

@@ -61,7 +61,6 @@ enum { XIP_WORD_SHIFT = 2, XIP_LINE_SHIFT = 3, XIP_CTRL_EN = 1 };
 enum { XIP_COUNTING = 1 << 30 };   // ours, but kept in `ctrl` so that a hit tests one word
 void contend_cores(hw_machine *m); // at the end of a quantum
 void contend_with_dma(hw_machine *m, uint32_t flash_cycles, uint32_t ram_accesses);
-void bus_count(hw_machine *m, uint32_t address, int core);
 static inline bool is_striped(uint32_t address) {
     enum { SCRATCH_BYTES = 8192 };
     return address - SRAM_BASE < HW_SRAM_BYTES - SCRATCH_BYTES;

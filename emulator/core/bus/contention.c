@@ -2,7 +2,6 @@
 // can be matched with another's. Instead each core is held up afterwards, by what the others took
 // from it. docs/reference/timing.md has the reasoning and the evidence.
 #include "bus/access.h"
-#include "inspect/profile.h"
 
 // Accesses to striped RAM in 256 cycles: a core's data, and its fetches from there.
 // The second is fitted to CoreMark on two cores.

@@ -49,7 +49,6 @@ static inline unsigned thumb_access_bytes(int kind) {
 }
 
 // access.c. The size is 0 if it touches none.
-void run_counted(hw_machine *m, hw_cpu *cpu); // inspect/bus_counters.c
 hw_watchpoint access_of(const hw_cpu *cpu, hw_op op);
 
 // code_cache.c. Fetches and decodes, with the fetch's cycles. NULL after a fault or a trap.

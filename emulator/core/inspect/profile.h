@@ -108,7 +108,6 @@ profile_cell *profile_find_new_cell(profile_core *core, uint32_t address);
 void profile_cut(profile_core *core);
 void profile_book_across_cut(profile_core *core, uint64_t cycle, enum hw_count kind);
 void profile_catch_up(profile_core *core, uint64_t cycle);
-void profile_held_up(hw_machine *m, const hw_cpu *cpu, uint32_t flash_cycles, uint32_t ram_cycles);
 void profile_mark_frame(profile_core *core, bool begins);
 
 // profile_calls.c

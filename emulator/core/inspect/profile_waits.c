@@ -92,6 +92,9 @@ void profile_skip_turns(hw_machine *m, const hw_cpu *cpu, uint64_t turns, uint64
 void profile_held_up(hw_machine *m, const hw_cpu *cpu, uint32_t flash_cycles, uint32_t ram_cycles) {
     profile_core *core = &m->profile->core[cpu->id];
     profile_catch_up(core, cpu->cycle);
+    profile_cell *cell = profile_find_cell(core, cpu->r[PC]);
+    cell->extra_cycles += flash_cycles + ram_cycles;
+    cell->flash_cycles += flash_cycles;
     profile_stall(core, HW_COUNT_FLASH_DATA, flash_cycles);
     profile_book(core, core->ran_cycle = cpu->cycle + flash_cycles + ram_cycles);
 }
