@@ -21,7 +21,7 @@ LINK_FLAGS := -shared $(if $(filter Darwin,$(shell uname)),-undefined dynamic_lo
 C_FILES = $(shell git ls-files --cached --others --exclude-standard '*.c' '*.h')
 PACKAGES := cli emulator firmware hal
 
-.PHONY: demo test corpus-test mutation-test sanitize sanitized-cores fuzz lint links types format bench compatibility core cores $(CHIPS) bytecode rom python-kit wheels clean
+.PHONY: demo test corpus-test mutation-test sanitize sanitized-cores fuzz lint links types format bench compatibility core cores $(CHIPS) bytecode rom python-kit wheels test-platforms clean
 
 # pip has just built the core in a new clone, and without -Werror, which another compiler may trip.
 demo: $(READY) links
@@ -87,6 +87,13 @@ python-kit: $(READY)
 
 wheels: $(READY)
 	$(BIN)/python -m release.wheels
+
+# The wheels of Windows and AArch64 Linux, under Wine and QEMU.
+test-platforms: wheels cores
+	$(BIN)/python -m release.contents
+	$(BIN)/python release/same.py prepare "build/platforms/même jeu"
+	$(BIN)/python -m release.platforms aarch64 release/same.py check "build/platforms/même jeu"
+	$(BIN)/python -m release.platforms windows release/same.py check "build/platforms/même jeu"
 
 clean:
 	rm -rf build dist emulator/_core*.*

@@ -335,7 +335,7 @@ class Chip:
         return responder
 
     def let_panel_answer(self, miso: int | None, reply: Callable[[], tuple[int, int]]) -> None:
-        """`reply` gives the answer to the read command that the first tap has heard, and its bits."""
+        """`reply` gives the answer to the read command that the first tap heard, and its bits."""
 
         def answer(_: object) -> None:
             self.drain()

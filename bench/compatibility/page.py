@@ -22,7 +22,8 @@ HWGAME_CORPUS=~/corpus make compatibility     # run the corpus and regenerate th
 ```
 
 This is a smoke test of unmodified third-party firmware from [the corpus](speed.md#the-corpus).
-**{interactive} of the {alone} images that need no external hardware both draw and respond to input.**
+**{interactive} of the {alone} images that need no external hardware both draw and
+respond to input.**
 That does not show that their output is correct, and {one_sdk} of the {alone} come from one SDK.
 
 | Built with | Images | Draw and take input | Only draw | Only start | Do not pass |
@@ -30,8 +31,8 @@ That does not show that their output is correct, and {one_sdk} of the {alone} co
 {by_toolchain}
 
 "Only start" means no crash and some sign of life, for which toggling a pin is enough. None of these
-images gives a verdict of its own. Those that check themselves are pico-sdk's tests and examples, which
-`make corpus-test` runs: see [unit tests](../guides/unit-tests.md) and [the RP2350](rp2350.md).
+images gives a verdict of its own. Those that check themselves are pico-sdk's tests and examples,
+which `make corpus-test` runs: see [unit tests](../guides/unit-tests.md) and [the RP2350](rp2350.md).
 
 Another {needy} images are written for hardware that is not emulated, and {needy_working} of them
 pass without it. Over all images, the median speed is {median:.0f} times real time. The slowest is

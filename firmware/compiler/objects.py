@@ -94,7 +94,8 @@ class ObjectCache:
             messages = self._label(messages)
             if not succeeded:
                 name = self._for_reading(self._label(str(unit.source)))
-                raise BuildError(f"{name} does not compile:\n{self._for_reading(messages)}")
+                why = self._for_reading(messages) or f"{command[0]} failed, and printed nothing"
+                raise BuildError(f"{name} does not compile:\n{why}")
             inputs = _prerequisites(os.fsdecode(rule.read_bytes()))
             inputs += _assembler_inputs(inputs, unit.include_folders)
             included = [self._label(str(path)) for path in inputs]

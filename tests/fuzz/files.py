@@ -1,5 +1,6 @@
 """Damaged images, symbols and saves."""
 
+import struct
 import zlib
 from contextlib import suppress
 
@@ -38,6 +39,8 @@ def elf_places(path, *prefixes):
 
 
 class Images:
+    board = BOARD
+
     def __init__(self, folder):
         self.path, self.samples = folder / "image", []
         for elf in (build("toy.c"), build("usb.c", layout="ram")):
@@ -54,12 +57,27 @@ class Images:
             yield accepts(self._load, chance)
 
     def _load(self, chance):
-        files = FirmwareFiles.load(self.path, BOARD)
+        files = FirmwareFiles.load(self.path, self.board)
         assert len(files.image.sha256) == 64
         files.check_boots()
         if chance.random() < 0.03:
             with suppress(FirmwareCrash):
-                Machine(files.image, BOARD).run_until(BOOT_NS)
+                Machine(files.image, self.board).run_until(BOOT_NS)
+
+
+class ImageBlocks(Images):
+    board = find_board("pico2")
+
+    def __init__(self, folder):
+        self.path, self.samples = folder / "image", []
+        secure_arm, vectors, entry = (0x1021_0142,), (0x203, 0x1000_0000), (0x344, 0x1000_0009, 0)
+        load_map = (0x0100_0406, 0xFFFF_FFF0, 0x2000_0000, 8)
+        for more in ((), vectors, entry, load_map):
+            items = (*secure_arm, *more)
+            words = (0x2004_0000, 0x1000_0009, 0xE7FE_E7FE, 0, 0xFFFF_DED3, *items)
+            words += (len(items) << 8 | 0xFF, 0, 0xAB12_3579)
+            data = struct.pack(f"<{len(words)}I", *words)
+            self.samples.append((data.ljust(256, b"\0"), [range(16, len(data))]))
 
 
 class SymbolFiles:

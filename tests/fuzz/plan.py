@@ -26,6 +26,9 @@ FUZZERS = {
     "link": Plan("link:Client", (40, 1500), (1, 1000)),
     "gdb": Plan("gdb:Packets", (50, 4000), (2, 1000)),
     "probe": Plan("probe:Sessions", (100, 10), (1, 4)),
+    "cmsis-dap": Plan("debugger:Packets", (20, 1000), (1, 300)),
+    "rtt": Plan("debugger:ControlBlocks", (10, 3000), (1, 1000)),
+    "semihosting": Plan("debugger:Calls", (10, 5000), (1, 2000)),
     "cores": Plan("chip:Cores", (500, 400), (20, 200)),
     "rp2350": Plan("chip:Rp2350Cores", (200, 400), (8, 200)),
     "thumb": Plan("translator:Thumb", (50, 100_000), (1, 40_000)),
@@ -33,5 +36,7 @@ FUZZERS = {
     "states": Plan("snapshots:States", (50, 200), (10, 80)),
     "snapshots": Plan("snapshots:Files", (12, 40), (2, 8)),
     "images": Plan("files:Images", (15, 1000), (1, 400)),
+    "image-blocks": Plan("files:ImageBlocks", (10, 1000), (1, 300)),
+    "fonts": Plan("text:Fonts", (10, 1000), (1, 200)),
     "symbols": Plan("files:SymbolFiles", (10, 50), (1, 15)),
 }

@@ -102,3 +102,14 @@ class Assets:
                 yield accepts(load_game, self.folder)
             else:
                 yield accepts(convert_assets, [path])
+
+
+class Fonts:
+    def __init__(self, folder):
+        self.path = folder / "tiny.bdf"
+        self.text = (SAMPLES.parents[1] / "kit/programs/cases/tiny.bdf").read_text()
+
+    def cases(self, chance):
+        while True:
+            put(self.path, reworded(chance, self.text))
+            yield accepts(convert_assets, [self.path])
