@@ -4,6 +4,8 @@ import statistics
 import time
 from itertools import groupby
 
+from hwgame import FirmwareCrash
+
 from ..compatibility.cases import Case, all_cases
 from ..options import Options
 from ..table import Table
@@ -22,7 +24,11 @@ def run(options: Options) -> None:
     for group, members in groupby(cases, lambda case: case.group):
         speeds = []
         for case in members:
-            speeds.append(max(_speed(case) for _ in range(options.runs)))
+            try:
+                speeds.append(max(_speed(case) for _ in range(options.runs)))
+            except FirmwareCrash:
+                table.row(f"{case.name}, which crashes", None)
+                continue
             table.row(case.name, speeds[-1])
         table.row(f"{group}: median", statistics.median(speeds))
         table.row(f"{group}: slowest", min(speeds))

@@ -88,10 +88,13 @@ class Thumb:
                 rig.load(base, rows.tobytes())
             cpus = self.states(rng, base)
             cycles = rng.integers(1, rng.choice([20, 140], len(cpus))).astype("u8")
+            xip_ctrl = rigs["native"].chip.state.xip.ctrl
             outcomes = agreed(rigs, cpus, np.repeat(rows, RUNS, axis=0), cycles)
             counts = rigs["native"].chip.translator
-            assert counts.instructions > PROGRAMS
-            assert base == RAM or counts.interpreted_cycles < outcomes["cpu"]["cycle"].sum()
+            # A stray store can switch the cache off, and then flash is left to the interpreter.
+            if rigs["native"].chip.state.xip.ctrl == xip_ctrl:
+                assert counts.instructions > PROGRAMS
+                assert base == RAM or counts.interpreted_cycles < outcomes["cpu"]["cycle"].sum()
             yield from (outcomes["fault"] == 0).tolist()
 
 
