@@ -18,7 +18,6 @@ from unittest.mock import patch
 
 from hwgame import Emulator, FirmwareCrash, InputError
 from hwgame.emulator import machine
-from hwgame.hal import find_board
 
 from .compatibility.cases import Case, all_cases
 
@@ -64,14 +63,15 @@ def main() -> None:
     parser.add_argument("--released", action="store_true", help="compare with version 0.1.0")
     arguments = parser.parse_args()
     corpus = Path(os.environ.get("HWGAME_CORPUS") or parser.error("set HWGAME_CORPUS"))
+    released = {line.split("\t")[2] for line in RELEASED.read_text().splitlines()}
     # Cases that differ only in what the user does next are the same run here.
     cases = {
         (case.firmware, repr(case.options)): case
         for case in all_cases(corpus)
-        if not case.needs
-        and any(text in case.title for text in arguments.only or [""])
-        and not (arguments.released and find_board(case.board).chip != "rp2040")
+        if not case.needs and any(text in case.title for text in arguments.only or [""])
     }
+    if arguments.released:  # the corpus has grown since
+        cases = {key: case for key, case in cases.items() if case.title in released}
     compare = (
         unlike_release if arguments.released else partial(unlike_other_engines, arguments.seconds)
     )
@@ -82,9 +82,7 @@ def main() -> None:
             differing += bool(wrong)
             print(f"{case.title}: {f'DIFFERS from {wrong}' if wrong else 'the same'}")
     print(f"{len(cases) - differing} of {len(cases)} images agree")
-    missing = (
-        arguments.released and not arguments.only and len(cases) < RELEASED.read_text().count("\n")
-    )
+    missing = arguments.released and not arguments.only and len(cases) < len(released)
     sys.exit("some images are missing from the corpus" if missing else bool(differing))
 
 

@@ -98,7 +98,6 @@ EXAMPLES_THAT_BLINK = [
 WARNINGS = {
     "hello_gpout": "GPOUT",
     "flash_cache_perfctr": "read before it was cleared",
-    "rand": "BUSCTRL",
     "hello_watchdog": "its watchdog ran out",
 }
 

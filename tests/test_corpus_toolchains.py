@@ -24,7 +24,6 @@ def test_a_32blit_game_draws_and_takes_input(corpus, game):
     ("image", "board"),
     [
         ("nsr888/pico_co2/main.uf2", "pico"),
-        ("DerpDays/pico-car-robotics/out.uf2", "pico"),
         ("eengamer2007/rsmk/out.uf2", "pico2"),
     ],
 )
@@ -74,3 +73,13 @@ def folder_with_launcher(tmp_path):
         return tmp_path
 
     return write
+
+
+def test_embassy_starts_after_it_has_reset_the_sio(corpus):
+    image = corpus / "DerpDays/pico-car-robotics/out.uf2"
+    emulator = Emulator(image, "pico", strict=True, timing=LATEST_TIMING)
+    places = set()
+    for _ in range(10):
+        emulator.run("100ms")
+        places.add(emulator.machine.chip.state.cpu[0].r[15])
+    assert len(places) > 4  # it would spin on a lock that the reset had not freed

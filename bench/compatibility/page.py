@@ -32,7 +32,8 @@ That does not show that their output is correct, and {one_sdk} of the {alone} co
 
 "Only start" means no crash and some sign of life, for which toggling a pin is enough. None of these
 images gives a verdict of its own. Those that check themselves are pico-sdk's tests and examples,
-which `make corpus-test` runs: see [unit tests](../guides/unit-tests.md) and [the RP2350](rp2350.md).
+which `make corpus-test` runs: see [unit tests](../guides/unit-tests.md) and
+[the RP2350](rp2350.md).
 
 Another {needy} images are written for hardware that is not emulated, and {needy_working} of them
 pass without it. Over all images, the median speed is {median:.0f} times real time. The slowest is

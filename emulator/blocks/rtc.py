@@ -10,7 +10,7 @@ from .block import Block, Register, State, bits, cycles_between, time_after
 from .clocks import Clocks
 
 MAX_SECONDS_PER_S = 50_000  # each costs an alarm; the usual clk_rtc, undivided, gives 46,875
-LOAD_CYCLES = 3  # of clk_rtc: for a write to cross to that clock, and the result to come back
+LOAD_CYCLES = 2  # of clk_rtc, which is as long as pico-sdk waits for a write to arrive
 CLKDIV_M1, SETUP_0, SETUP_1, CTRL, IRQ_SETUP_0, IRQ_SETUP_1, RTC_1, RTC_0 = range(0, 0x20, 4)
 INTR, INTE, INTF, INTS = 0x20, 0x24, 0x28, 0x2C
 CTRL_ENABLE, CTRL_ACTIVE, CTRL_LOAD, CTRL_FORCE_NOTLEAPYEAR = 1 << 0, 1 << 1, 1 << 4, 1 << 8
@@ -58,7 +58,11 @@ class Rtc(Block[RtcState]):
             return self[CTRL] | CTRL_ACTIVE | STABLE
         if offset == IRQ_SETUP_0 and self[offset] & MATCH_ENA:
             return self[offset] | MATCH_ACTIVE | STABLE
-        if offset == RTC_0 and self.chip.now_ns < self.state.loaded_ns:
+        if (
+            offset == RTC_0
+            and self.chip.now_ns < self.state.loaded_ns
+            and self.chip.state.timing > 2
+        ):
             self[RTC_1], time = self.state.before_load
             return time
         if offset == RTC_0 and self[RTC_1] != self.state.date:

@@ -1,6 +1,7 @@
 """The real interpreters on the virtual board: copying files, and replaying over the port."""
 
 import random
+import re
 import time
 from pathlib import Path
 from zipfile import ZipFile
@@ -135,8 +136,13 @@ def test_a_recording_from_the_board_replays_on_the_emulator(hwgame, folder, micr
     args = ["--files", game, *presses]
     with VirtualBoard(tmp_path, micropython, "thumby", drive=False, args=args) as board:
         where = ("-b", "thumby", "--files", game, "--port", board.wait_for_port())
-        result = hwgame("record", micropython, *where, "-o", "a.trace", "--for", "2s")
-        assert result.exit_code == 0, result.output
+        for _ in range(4):
+            Path("a.trace").unlink(missing_ok=True)
+            result = hwgame("record", micropython, *where, "-o", "a.trace", "--for", "2s")
+            assert result.exit_code == 0, result.output
+            # Setting a pin up frees it from the agent, so a press in that frame is not exact.
+            if not re.search(r"(?m)^[01]f +press", Path("a.trace").read_text()):
+                break
     assert "press left" in Path("a.trace").read_text()
     assert hwgame("replay", "a.trace").exit_code == 0
 

@@ -19,7 +19,7 @@ from hwgame.hal.device.serial_port import (
 )
 
 AGENT_PATIENCE_NS = 1000 * MS
-TOUCH_S, PROMPT_S = 0.1, 1.5
+TOUCH_S, PROMPT_S, PROMPT_TRIES = 0.1, 1.5, 2  # a Ctrl-C is lost while Python restarts
 REOPEN_S = 1.0
 STOP_AND_PROMPT = b"\r\x03\x03\x02"  # Ctrl-C twice, then Ctrl-B to leave the raw REPL
 
@@ -85,7 +85,7 @@ def has_prompt(name: str) -> bool:
     """Whether Ctrl-C brings a Python prompt, or a reset, as it does in the Thumby's games."""
     with SerialPort(name, patience_s=REOPEN_S) as port:
         try:
-            return _stop_at_prompt(port)
+            return any(_stop_at_prompt(port) for _ in range(PROMPT_TRIES))
         except PortMissing:
             return True
 
