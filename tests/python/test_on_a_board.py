@@ -160,9 +160,12 @@ def test_a_circuitpython_trace_replays_over_the_port(hwgame, folder, circuitpyth
         where = ("--port", board.port, "--drive", board.drive, "-b", "picopad")
         assert hwgame("flash", circuitpython, "--files", game, "--erase", *where).exit_code == 0
         board.wait_for_message("up, on USB")
+        # CircuitPython takes seconds to compile the agent, and a busy host runs it under real time.
+        time.sleep(10)
         result = hwgame("replay", "a.trace", "--port", board.port)
         assert result.exit_code == 0 and "2 checks" in result.output, result.output
 
+        time.sleep(10)  # the end of a replay restarts it
         result = hwgame("flash", "starter", *where, "--backup", "kept")
         assert result.exit_code == 0, result.output
     (backup,) = Path("kept").iterdir()
