@@ -151,6 +151,7 @@ def test_a_circuitpython_trace_replays_over_the_port(hwgame, folder, circuitpyth
     game = folder(like="circuit")
     Path("a.trace").write_text(
         f'hwgame-trace 1\nboard picopad\nfirmware "{circuitpython}"\nfiles game\nseed 5\n'
+        "hang-limit 60s\n"  # a busy host runs CircuitPython's first frame under real time
         "2f press right\n9f release right\n12f expect screen crc ? region 0 0 320 24\n"
         "12f expect screen crc ? region 0 220 100 20\n"
     )
