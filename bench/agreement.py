@@ -42,13 +42,11 @@ def outcome(case: Case, seconds: float, shortcuts: bool = True, **options: Any) 
 
 def unlike_other_engines(seconds: float, case: Case) -> str:
     run = partial(outcome, case, seconds)
-    usual, others = (
-        run(),
-        {
-            "the interpreter without shortcuts": run(shortcuts=False, engine="interpreter"),
-            "unicorn": run(engine="unicorn"),
-        },
-    )
+    usual = run()
+    others = {
+        "the interpreter without shortcuts": run(shortcuts=False, engine="interpreter"),
+        "unicorn": run(engine="unicorn"),
+    }
     return " and ".join(name for name, other in others.items() if other != usual)
 
 
